@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0
+# `make help` lists the targets. Each part of the project has its rules in scripts/make/.
+
+TOP := $(CURDIR)
+BUILD ?= $(TOP)/build
+override BUILD := $(abspath $(BUILD))
+JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
+STAGE := $(TOP)/scripts/stage
+
+export BUILD JOBS
+# Lets a second checkout reuse what the first one compiled.
+export CCACHE_BASEDIR := $(BUILD)/..
+export CCACHE_NOHASHDIR := 1
+
+SHELL := /bin/bash
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+# Our variables mean other things to the makefiles of Linux, perf and QEMU.
+MAKEOVERRIDES :=
+unexport PREFIX
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+# One stage at a time: each uses every core by itself.
+.NOTPARALLEL:
+
+# The parts add their targets to these lists.
+ALL :=
+TEST_DEPS :=
+LINT :=
+BENCH :=
+FUZZ :=
+include $(sort $(wildcard scripts/make/*.mk))
+
+.PHONY: all test lint bench fuzz clean help FORCE
+
+all: $(ALL) ## Build the kernel, perf, QEMU and perf-regs
+
+test: packages-test all $(TEST_DEPS) ## Build, lint and run every test; TESTS= picks suites
+	@CORPUS='$(abspath $(CORPUS))' scripts/run-tests $(TESTS)
+
+lint: packages-test $(LINT) ## Run the linters and type checkers
+	@CORPUS= scripts/run-tests $(basename $(notdir $(wildcard tests/lint-*.sh)))
+
+bench: packages-bench $(BENCH) ## Run the benchmarks
+
+fuzz: packages-test $(FUZZ) ## Run the fuzzers
+
+clean: ## Remove what was built, but not the source trees, which may hold edits
+	@[ ! -d $(BUILD) ] || find $(BUILD) -mindepth 1 -maxdepth 1 ! -name linux ! -name qemu -exec rm -rf {} +
+
+help: ## List the targets
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
+
+packages-%: FORCE
+	@scripts/install-packages $*
