@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # scripts/tree sets the variables
+# Makes upstream's source the commit that the tag "base" names.
+
+unpack_source() {
+	local source=$1 dir=$2
+	mkdir "$dir"
+	if [ -d "$source" ]; then
+		tar -c --exclude=.git -C "$source" . | tar -x --no-same-owner -C "$dir"
+	elif [[ $source == *.deb ]]; then
+		dpkg-deb --fsys-tarfile "$source" | tar -xO --wildcards './usr/src/linux-source-*.tar.xz' |
+			xz -dT0 | tar -x --no-same-owner --strip-components=1 -C "$dir"
+	else
+		tar -xf "$source" --no-same-owner --strip-components=1 -C "$dir"
+	fi
+}
+
+import() {
+	local source=$1 staged=$work/source repo=$tree base
+	[ -e "$source" ] || die "$source: no such tarball or directory"
+	unpack_source "$source" "$staged" || die "$source: cannot unpack it"
+
+	# The first tree appears by a rename, so an interruption leaves none.
+	if [ ! -e "$tree/.git" ]; then
+		repo=$staged
+		git init -q -b series "$repo"
+		git -C "$repo" config gc.auto 0
+	fi
+
+	base=$(
+		export GIT_DIR=$repo/.git GIT_WORK_TREE=$staged GIT_INDEX_FILE=$work/index
+		# One uncompressed pack is several times faster than loose objects.
+		git -C "$staged" -c core.bigFileThreshold=1 -c core.compression=0 add -f .
+		git commit-tree -m "Upstream source" "$(git write-tree)"
+	)
+	git -C "$repo" update-ref refs/tags/base "$base"
+
+	if [ "$repo" = "$staged" ]; then
+		mv "$work/index" "$repo/.git/index"
+		git -C "$repo" update-ref HEAD "$base"
+		git -C "$repo" update-ref refs/tags/assembled "$base"
+		mv -T "$repo" "$tree"
+	fi
+}
