@@ -85,6 +85,7 @@ gather_files() {
 # The kernel holds the archive and its contents at once, and needs room to work.
 check_size() {
 	local size limit=$((memory / 4))
+	# shellcheck disable=SC2185 # the file names the starting points
 	size=$(find -files0-from "$run/files" -maxdepth 0 -printf '%s\n' |
 		awk '{ bytes += $1 } END { printf "%d", bytes / 2^20 }')
 	[ "$size" -le "$limit" ] ||

@@ -24,7 +24,7 @@ can_mount_host() {
 
 kernel_arguments() {
 	local arguments=(
-		console=ttyS0,115200 loglevel=7 printk.devkmsg=on nokaslr
+		'console=ttyS0,115200' loglevel=7 printk.devkmsg=on nokaslr
 		# A reset ends the emulator, so a panic does too.
 		reboot=t panic=-1 oops=panic
 		# Emulated NMIs are slow, and the host may stop the guest at any time.

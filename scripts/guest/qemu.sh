@@ -25,22 +25,18 @@ share() {
 
 prepare_emulator() {
 	local options output=file,path=stdout
-	if [ -n "$trace" ]; then
-		ln -s "$(realpath -s "$trace")" "$run/trace"
-		model+=(trace=1)
-	fi
+	[[ -z $trace || ${model[*],,} == *trace=* ]] || model+=(trace=on)
 	options=$(IFS=: && echo "${model[*]//,/,,}")
 	! $interactive || output=stdio,signal=off
 
 	emulator_command=(
-		"$qemu" -nodefaults -no-user-config -display none -no-reboot
+		"$qemu" -nodefaults -no-user-config -display none -no-reboot -D trace
 		-machine 'q35,sata=off,smbus=off,i8042=off' -accel tcg -smp "$smp" -m "$memory"
 		-cpu "max,pmu-profile=$cpu${options:+,pmu-options=$options}"
 		-kernel kernel -initrd initramfs -append "$(kernel_arguments "$append")"
 		-chardev "$output,id=output"
 		-serial file:log -serial chardev:output -serial file:stderr -serial file:verdict
 	)
-	[ -z "$trace" ] || emulator_command+=(-D trace)
 	if [ "$sharing" = 9p ]; then
 		ln -s "$directory" "$run/directory"
 		share root / readonly=on
