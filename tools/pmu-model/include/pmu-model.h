@@ -177,7 +177,7 @@ struct pmu_model_demand {
 
 enum { PMU_MODEL_MAX_BUDGET = 1 << 30 };
 
-/* Cheap: the answer is kept ready. Levels 1 to 3 are alike. */
+/* Costs a few instructions for each running counter. Levels 1 to 3 are alike. */
 struct pmu_model_demand pmu_model_get_demand(const struct pmu_model *model, unsigned int cpl);
 
 enum pmu_model_branch {

@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0
+# The PMU model: the library that QEMU links, its tests, and the program that checks stock kernels.
+
+MODEL_SRC := $(TOP)/tools/pmu-model
+MODEL_LIB := $(BUILD)/model/libpmu-model.a
+MODEL_CONFIGURE := cmake -S $(MODEL_SRC) -B $(BUILD)/model -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
+
+.PHONY: model model-tests
+
+model: $(MODEL_LIB) ## Build the PMU model's library
+
+$(MODEL_LIB): $(MODEL_SRC)/CMakeLists.txt $(wildcard $(MODEL_SRC)/include/* $(MODEL_SRC)/src/*) | packages-build
+	@$(STAGE) model sh -c '$(MODEL_CONFIGURE) && ninja -C $(BUILD)/model -j$(JOBS) pmu-model'
+	@touch $@
+
+model-tests: $(MODEL_LIB) | packages-test
+	@$(STAGE) model-tests sh -c '$(MODEL_CONFIGURE) -DPMU_MODEL_TESTS=ON && ninja -C $(BUILD)/model -j$(JOBS)'
+
+ALL += model
+TEST_DEPS += model-tests
