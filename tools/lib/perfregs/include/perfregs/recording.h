@@ -48,12 +48,14 @@ struct Metadata {
   std::string os_release;
   std::string perf_version;
   std::string cpu;
+  std::string cpuid;  // "AuthenticAMD,25,1,1"
   std::vector<std::string> command_line;
   bool pipe_mode = false;
   bool big_endian = false;
   bool compressed = false;
-  size_t files = 1;    // more for the directory of perf record --threads
-  uint64_t bytes = 0;  // of all files
+  size_t files = 1;         // more for the directory of perf record --threads
+  uint64_t bytes = 0;       // of all files
+  int64_t modified_ns = 0;  // when the file was last written, since 1970; 0 for a pipe
 };
 
 struct Totals {
@@ -91,6 +93,8 @@ class Recording {
   // Opens a file, the directory of perf record --threads, or "-" for standard input. A pipe is
   // first copied to an unnamed file in $TMPDIR. Throws Error.
   explicit Recording(const std::string& path, ProgressHandler progress = {});
+  // Reads a recording in memory, which must outlive this object. Throws Error.
+  explicit Recording(std::span<const std::byte> bytes);
   Recording(Recording&&) noexcept;
   Recording& operator=(Recording&&) noexcept;
   ~Recording();

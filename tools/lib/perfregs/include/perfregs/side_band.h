@@ -20,6 +20,11 @@ struct Mmap {
   uint64_t file_offset = 0;
   std::string_view path;
   std::string_view build_id;  // lower-case hex; only with perf record --buildid-mmap
+  // These four are 0 with a build id, and in old recordings.
+  uint32_t device_major = 0;
+  uint32_t device_minor = 0;
+  uint64_t inode = 0;
+  uint64_t inode_generation = 0;
   CpuMode mode = CpuMode::kUnknown;
 };
 

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include "reader/input_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <vector>
+
+#include "reader/file_header.h"
+
+namespace perfregs {
+namespace {
+
+[[noreturn]] void fail(const std::string& what) { throw Error(what + ": " + std::strerror(errno)); }
+
+class Descriptor {
+ public:
+  Descriptor(int fd, const std::string& what) : fd_(fd) {
+    if (fd < 0) fail(what);
+  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { close(fd_); }
+
+  int get() const { return fd_; }
+
+ private:
+  int fd_;
+};
+
+void write_all(int fd, Bytes bytes, const std::string& what) {
+  while (!bytes.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size()));
+    if (written < 0) fail(what);
+    bytes = bytes.subspan(written);
+  }
+}
+
+// Stops early if the stream is no recording, since such a stream need never end.
+void receive(int from, const std::string& name, int to, const std::string& to_name,
+             const Recording::ProgressHandler& progress) {
+  std::vector<std::byte> buffer(1 << 18);
+  uint64_t total = 0;
+  for (;;) {
+    const size_t wanted = total < kMagicBytes ? kMagicBytes - total : buffer.size();
+    std::byte* const start = buffer.data() + (total < kMagicBytes ? total : 0);
+    const ssize_t count = TEMP_FAILURE_RETRY(read(from, start, wanted));
+    if (count < 0) fail(name);
+    if (count == 0) return;
+    write_all(to, Bytes(start, count), to_name);
+    total += count;
+    if (total == kMagicBytes && !has_magic(buffer)) return;
+    if (progress) progress({Progress::Phase::kReceiving, total, 0});
+  }
+}
+
+}  // namespace
+
+InputFile::InputFile(const std::string& path, const Recording::ProgressHandler& progress)
+    : name_(path == "-" ? "standard input" : path) {
+  const Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                    : open(path.c_str(), O_RDONLY | O_CLOEXEC),
+                        name_);
+  struct stat status {};
+  if (fstat(file.get(), &status) != 0) fail(name_);
+  if (S_ISREG(status.st_mode)) {
+    modified_ns_ = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+    map(file.get());
+    return;
+  }
+
+  const char* const tmpdir = std::getenv("TMPDIR");
+  const std::string directory = tmpdir != nullptr && *tmpdir != '\0' ? tmpdir : "/tmp";
+  const std::string what = "cannot keep a copy of " + name_ + " in " + directory;
+  std::string copy_path = directory + "/perf-regs-XXXXXX";
+  const Descriptor copy(mkostemp(copy_path.data(), O_CLOEXEC), what);
+  unlink(copy_path.c_str());
+  receive(file.get(), name_, copy.get(), what, progress);
+  map(copy.get());
+}
+
+InputFile::~InputFile() {
+  if (mapped_) munmap(const_cast<std::byte*>(bytes_.data()), bytes_.size());
+}
+
+void InputFile::map(int fd) {
+  const off_t size = lseek(fd, 0, SEEK_END);
+  if (size < 0) fail(name_);
+  if (size == 0) return;
+  void* const start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0);
+  if (start == MAP_FAILED) fail(name_);
+  bytes_ = Bytes(static_cast<const std::byte*>(start), size);
+  mapped_ = true;
+}
+
+void InputFile::release(uint64_t begin, uint64_t end) const {
+  // Each call interrupts the other threads, so only whole strides are given back: those that end
+  // within the range.
+  constexpr uint64_t kStride = 8 << 20;
+  begin -= begin % kStride;
+  end -= end % kStride;
+  if (mapped_ && begin < end) {
+    madvise(const_cast<std::byte*>(bytes_.data()) + begin, end - begin, MADV_DONTNEED);
+  }
+}
+
+}  // namespace perfregs
