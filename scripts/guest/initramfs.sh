@@ -99,15 +99,15 @@ assign() {
 }
 
 write_job() {
-	local argument merged=false rows=24 columns=80
+	local argument merged=false rows=0 columns=0
 	# One stream keeps the order of what goes to one place.
 	[ ! /dev/fd/3 -ef /dev/fd/2 ] || merged=true
-	! $interactive || read -r rows columns < <(stty size)
+	! $interactive || read -r rows columns < <(stty -F /dev/tty size)
 	assign sharing "$sharing"
 	assign directory "$directory"
 	assign interactive "$interactive"
 	assign merged "$merged"
-	assign size "rows $rows cols $columns"
+	assign size "rows $((rows ? rows : 24)) cols $((columns ? columns : 80))"
 	assign host_path "$PATH"
 	assign TERM "${TERM:-dumb}"
 	for argument in "${command[@]}"; do
