@@ -10,7 +10,7 @@ STAGE := $(TOP)/scripts/stage
 
 export BUILD JOBS
 # Lets a second checkout reuse what the first one compiled.
-export CCACHE_BASEDIR := $(BUILD)/..
+export CCACHE_BASEDIR := $(abspath $(BUILD)/..)
 export CCACHE_NOHASHDIR := 1
 
 SHELL := /bin/bash

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Architectural PEBS: CPUID says what can be recorded, each counter selects its
+ * own groups, and two MSRs describe the buffer in place of the DS area.
+ *
+ * The buffer itself is the one that ds.c allocates. It is contiguous and
+ * aligned to its size, which is all that this format asks.
+ */
+#include <linux/bitfield.h>
+#include <linux/log2.h>
+
+#include <asm/io.h>
+
+#include "../perf_event.h"
+#include "pebs.h"
+
+#define CAP_FORMAT_ARCH		0xf
+
+#define SUBLEAF_GROUPS		4
+#define SUBLEAF_COUNTERS	5
+
+/* IA32_PEBS_BASE has the physical address, and log2 of the size in these. */
+#define BASE_PAGE		SZ_4K
+
+#define INDEX_OFFSET		GENMASK_ULL(26, 4)
+#define INDEX_FULL		BIT_ULL(31)
+#define INDEX_ENABLE		BIT_ULL(32)
+#define INDEX_THRESHOLD		GENMASK_ULL(58, 36)
+
+#define CFG_C_RELOAD		GENMASK_ULL(31, 0)
+#define CFG_C_ENABLE		BIT_ULL(63)
+
+/* Room for the largest record, and for one more before the PMI arrives. */
+#define BUFFER_SLACK		SZ_8K
+
+static DEFINE_PER_CPU(u64, loaded_threshold);
+
+static bool read_cap(struct arch_pebs_cap *cap)
+{
+	const u32 subleaves = BIT(SUBLEAF_GROUPS) | BIT(SUBLEAF_COUNTERS);
+	u32 eax, ebx, ecx, edx;
+
+	*cap = (struct arch_pebs_cap) { };
+	if (!boot_cpu_has(X86_FEATURE_ARCH_PERFMON_EXT) ||
+	    boot_cpu_data.cpuid_level < ARCH_PERFMON_EXT_LEAF ||
+	    (cpuid_eax(ARCH_PERFMON_EXT_LEAF) & subleaves) != subleaves)
+		return false;
+
+	cpuid_count(ARCH_PERFMON_EXT_LEAF, SUBLEAF_GROUPS, &eax, &ebx, &ecx, &edx);
+	cap->groups = (u64)ebx << 32;
+
+	cpuid_count(ARCH_PERFMON_EXT_LEAF, SUBLEAF_COUNTERS, &eax, &ebx, &ecx, &edx);
+	cap->counters = eax | (u64)ecx << INTEL_PMC_IDX_FIXED;
+	cap->pdist = ebx | (u64)edx << INTEL_PMC_IDX_FIXED;
+	return true;
+}
+
+/* X86_FEATURE_PEBS is no guide: it stands for DS PEBS, which these CPUs lack. */
+bool __init arch_pebs_init(void)
+{
+	if (x86_pmu.intel_cap.pebs_format != CAP_FORMAT_ARCH || !read_cap(&x86_pmu.arch_pebs_cap))
+		return false;
+
+	x86_pmu.pebs = 1;
+	x86_pmu.arch_pebs = 1;
+	x86_pmu.pebs_prec_dist = !!x86_pmu.arch_pebs_cap.pdist;
+	x86_pmu.pebs_capable = ~0ULL;
+	x86_pmu.pebs_aliases = NULL;
+	x86_pmu.pebs_buffer_size = PEBS_BUFFER_SIZE;
+	x86_pmu.pebs_record_size = ARCH_PEBS_UNIT;
+	x86_pmu.drain_pebs = pebs_drain_buffer;
+	x86_pmu.large_pebs_flags |= PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_TIME;
+	x86_pmu.flags |= PMU_FL_PEBS_ALL | PMU_FL_INSTR_LATENCY | PMU_FL_RETIRE_LATENCY;
+
+	/*
+	 * These need PEBS_ENABLE or PEBS_DATA_CFG, which are gone. So does a
+	 * guest's PEBS, which KVM offers only with pebs_ept.
+	 */
+	x86_pmu.intel_cap.pebs_baseline = 0;
+	x86_pmu.intel_cap.pebs_output_pt_available = 0;
+
+	pr_cont("Architectural PEBS, ");
+	return true;
+}
+
+/* A PMU offers what all of its CPUs have, also on a hybrid part that we do not know. */
+void arch_pebs_cpu_starting(struct cpu_hw_events *cpuc)
+{
+	struct arch_pebs_cap *shared = &hybrid(cpuc->pmu, arch_pebs_cap);
+	struct arch_pebs_cap own;
+
+	read_cap(&own);
+	if (is_hybrid() && cpumask_weight(&hybrid_pmu(cpuc->pmu)->supported_cpus) == 1)
+		*shared = own;
+
+	shared->groups &= own.groups;
+	shared->counters &= own.counters;
+	shared->pdist &= own.pdist;
+}
+
+unsigned int arch_pebs_parts(struct pmu *pmu)
+{
+	u64 groups = hybrid(pmu, arch_pebs_cap).groups;
+	unsigned int part, parts = 0;
+
+	for (part = 0; part < PERF_SIMD_NR_PARTS; part++) {
+		if (groups & pebs_arch_groups(BIT(part)))
+			parts |= BIT(part);
+	}
+	return parts;
+}
+
+/* The counters that can run a precise event. */
+u64 arch_pebs_counters(struct perf_event *event)
+{
+	const struct arch_pebs_cap *cap = &hybrid(event->pmu, arch_pebs_cap);
+
+	return event->attr.precise_ip == 3 ? cap->pdist : cap->counters;
+}
+
+static u64 wanted_threshold(struct cpu_hw_events *cpuc)
+{
+	if (cpuc->n_pebs && cpuc->n_pebs == cpuc->n_large_pebs)
+		return (PEBS_BUFFER_SIZE - BUFFER_SLACK) / ARCH_PEBS_UNIT;
+
+	/* Any record exceeds this, whether or not reaching it would do. */
+	return 1;
+}
+
+/* Also clears FULL. ENABLE stays set, since it is the counters that stop output. */
+static void rewind_buffer(struct cpu_hw_events *cpuc)
+{
+	u64 threshold = wanted_threshold(cpuc);
+
+	wrmsrl(MSR_IA32_PEBS_INDEX, INDEX_ENABLE | FIELD_PREP(INDEX_THRESHOLD, threshold));
+	__this_cpu_write(loaded_threshold, threshold);
+}
+
+/* The PMU is stopped, so the records stay intact after the rewind. */
+struct pebs_span arch_pebs_take_buffer(struct cpu_hw_events *cpuc, bool *full)
+{
+	const u8 *base = cpuc->ds_pebs_vaddr;
+	u64 index;
+
+	rdmsrl(MSR_IA32_PEBS_INDEX, index);
+	rewind_buffer(cpuc);
+
+	*full = index & INDEX_FULL;
+	return (struct pebs_span) {
+		.at	= base,
+		.end	= base + min_t(u64, index & INDEX_OFFSET, PEBS_BUFFER_SIZE),
+	};
+}
+
+static unsigned int cfg_c_msr(int idx)
+{
+	if (idx < INTEL_PMC_IDX_FIXED)
+		return MSR_IA32_PMC_V6_GP0_CFG_C + idx * MSR_IA32_PMC_V6_STEP;
+	return MSR_IA32_PMC_V6_FX0_CFG_C + (idx - INTEL_PMC_IDX_FIXED) * MSR_IA32_PMC_V6_STEP;
+}
+
+static void write_cfg_c(struct perf_event *event)
+{
+	struct pebs_groups groups = pebs_event_groups(event);
+	u64 config = pebs_arch_groups(groups.parts);
+
+	if (groups.mem)
+		config |= ARCH_PEBS_MEM;
+	if (groups.gprs)
+		config |= ARCH_PEBS_GPRS;
+	if (groups.lbr)
+		config |= ARCH_PEBS_LBR;
+	config &= hybrid(event->pmu, arch_pebs_cap).groups;
+
+	if (event->hw.flags & PERF_X86_EVENT_AUTO_RELOAD)
+		config |= -event->hw.sample_period & CFG_C_RELOAD;
+
+	wrmsrl(cfg_c_msr(event->hw.idx), config | CFG_C_ENABLE);
+}
+
+void arch_pebs_enable(struct perf_event *event)
+{
+	struct cpu_hw_events *cpuc = this_cpu_ptr(&cpu_hw_events);
+
+	/* A threshold behind the write position might never be crossed. */
+	if (wanted_threshold(cpuc) != __this_cpu_read(loaded_threshold)) {
+		int enabled = __intel_pmu_quiesce();
+
+		intel_pmu_drain_pebs_buffer();
+		__intel_pmu_resume(enabled);
+	}
+
+	write_cfg_c(event);
+}
+
+void arch_pebs_disable(struct perf_event *event)
+{
+	wrmsrl(cfg_c_msr(event->hw.idx), 0);
+}
+
+/*
+ * Without auto-reload, the reload value is 0 and the counter should go on from
+ * there. Should the CPU fill the upper bits with ones instead, the counter
+ * jumps back by 2^32 with each record.
+ */
+void arch_pebs_undo_reload(struct perf_event *event, bool overflowed)
+{
+	int sign = x86_pmu.cntval_bits - 1;
+	s64 now, before;
+	u64 raw;
+
+	rdpmcl(event->hw.event_base_rdpmc, raw);
+	now = sign_extend64(raw, sign);
+	before = sign_extend64(local64_read(&event->hw.prev_count), sign);
+
+	if (now < before || (overflowed && now < 0))
+		local64_sub(BIT_ULL(32), &event->hw.prev_count);
+}
+
+/* None of the MSRs is known to survive a CPU's time offline or asleep. */
+void arch_pebs_load_cpu(void)
+{
+	struct cpu_hw_events *cpuc = this_cpu_ptr(&cpu_hw_events);
+	int idx;
+
+	if (!cpuc->ds_pebs_vaddr)
+		return;
+
+	wrmsrl(MSR_IA32_PEBS_BASE,
+	       virt_to_phys(cpuc->ds_pebs_vaddr) | ilog2(PEBS_BUFFER_SIZE / BASE_PAGE));
+	rewind_buffer(cpuc);
+
+	for (idx = 0; idx < INTEL_PMC_IDX_FIXED_BTS; idx++) {
+		if (cpuc->pebs_enabled & BIT_ULL(idx))
+			write_cfg_c(cpuc->events[idx]);
+	}
+}
+
+void arch_pebs_unload_cpu(void *unused)
+{
+	wrmsrl(MSR_IA32_PEBS_INDEX, 0);
+	wrmsrl(MSR_IA32_PEBS_BASE, 0);
+}

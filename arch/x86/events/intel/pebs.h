@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The PEBS formats whose records consist of groups: adaptive PEBS, which
+ * writes through the DS area, and architectural PEBS. Include this after
+ * "../perf_event.h".
+ */
+#ifndef _X86_EVENTS_INTEL_PEBS_H
+#define _X86_EVENTS_INTEL_PEBS_H
+
+#include <linux/perf_simd.h>
+
+#include "pebs_decode.h"
+
+/* The groups that an event needs in its records. */
+struct pebs_groups {
+	bool		mem;
+	bool		gprs;
+	bool		lbr;
+	unsigned int	parts;
+};
+
+/* Does a sample of @event show any register of the GPR group? */
+static inline bool pebs_samples_gprs(const struct perf_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	return ((attr->sample_type & PERF_SAMPLE_REGS_INTR) &&
+		(attr->sample_regs_intr & PEBS_GP_REGS)) ||
+	       ((attr->sample_type & PERF_SAMPLE_REGS_USER) &&
+		(attr->sample_regs_user & PEBS_GP_REGS));
+}
+
+/* pebs_config.c */
+struct pebs_groups pebs_event_groups(struct perf_event *event);
+u64 pebs_adaptive_config(struct perf_event *event);
+bool pebs_can_be_precise(struct perf_event *event);
+bool pebs_records_side(struct perf_event *event, enum perf_simd_side side);
+extern struct device_attribute dev_attr_pebs_regs;
+
+/* pebs_drain.c */
+int pebs_drain(struct pt_regs *iregs, struct perf_sample_data *data);
+void pebs_drain_buffer(struct pt_regs *iregs, struct perf_sample_data *data);
+
+/* pebs_sample.c */
+void pebs_fill_sample(struct perf_event *event, struct pebs_record *record,
+		      struct pt_regs *iregs, struct perf_sample_data *data, struct pt_regs *regs);
+
+/* arch_pebs.c */
+bool arch_pebs_init(void);
+void arch_pebs_cpu_starting(struct cpu_hw_events *cpuc);
+void arch_pebs_load_cpu(void);
+void arch_pebs_unload_cpu(void *unused);
+unsigned int arch_pebs_parts(struct pmu *pmu);
+u64 arch_pebs_counters(struct perf_event *event);
+void arch_pebs_enable(struct perf_event *event);
+void arch_pebs_disable(struct perf_event *event);
+struct pebs_span arch_pebs_take_buffer(struct cpu_hw_events *cpuc, bool *full);
+void arch_pebs_undo_reload(struct perf_event *event, bool overflowed);
+
+/* The reload value has 32 bits, and how they are widened is not documented. */
+#define ARCH_PEBS_MAX_RELOAD	BIT_ULL(31)
+
+static inline bool pebs_can_reload(u64 period)
+{
+	return !x86_pmu.arch_pebs || period <= ARCH_PEBS_MAX_RELOAD;
+}
+
+/* ds.c, which shares these with the fixed formats */
+u64 intel_get_tsx_weight(u64 tsx_tuning);
+u64 intel_get_tsx_transaction(u64 tsx_tuning, u64 ax);
+u64 get_data_src(struct perf_event *event, u64 aux);
+void setup_pebs_time(struct perf_event *event, struct perf_sample_data *data, u64 tsc);
+int intel_pmu_save_and_restart_reload(struct perf_event *event, int count);
+
+#define PERF_SAMPLE_ADDR_TYPE	(PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR | \
+				 PERF_SAMPLE_DATA_PAGE_SIZE)
+
+#endif /* _X86_EVENTS_INTEL_PEBS_H */

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Matches what an event asks for with what PEBS can record.
+ */
+#include <linux/device.h>
+#include <linux/sysfs.h>
+
+#include "../perf_event.h"
+#include "pebs.h"
+
+#define MEM_SAMPLE_TYPES	(PERF_SAMPLE_ADDR_TYPE | PERF_SAMPLE_DATA_SRC | \
+				 PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_TRANSACTION)
+
+static unsigned int recordable_parts(struct pmu *pmu)
+{
+	if (x86_pmu.arch_pebs)
+		return arch_pebs_parts(pmu);
+	return x86_pmu.pebs && x86_pmu.intel_cap.pebs_baseline ? BIT(PERF_X86_PART_XMM) : 0;
+}
+
+bool pebs_can_be_precise(struct perf_event *event)
+{
+	return perf_simd_can_be_precise(event, recordable_parts(event->pmu));
+}
+
+/* Records can wait in the buffer only if they hold every register of a side. */
+bool pebs_records_side(struct perf_event *event, enum perf_simd_side side)
+{
+	const struct perf_simd_side_request *req;
+
+	if (!event->simd) {
+		return !((side == PERF_SIMD_USER ? event->attr.sample_regs_user :
+						   event->attr.sample_regs_intr) & ~PEBS_GP_REGS);
+	}
+
+	req = &event->simd->side[side];
+	return !(req->pt_regs_mask & ~PEBS_GP_REGS) &&
+	       !(req->parts & ~recordable_parts(event->pmu));
+}
+
+struct pebs_groups pebs_event_groups(struct perf_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	bool rtm_abort = x86_pmu.rtm_abort_event &&
+			 (attr->config & INTEL_ARCH_EVENT_MASK) == x86_pmu.rtm_abort_event;
+	struct pebs_groups groups = {
+		.mem	= attr->sample_type & MEM_SAMPLE_TYPES,
+		.lbr	= has_branch_stack(event),
+		/* The group also has the next IP, and in AX the code of an abort. */
+		.gprs	= pebs_samples_gprs(event) || attr->precise_ip < 2 ||
+			  (rtm_abort && (attr->sample_type & PERF_SAMPLE_WEIGHT_TYPE)),
+	};
+
+	if (event->simd) {
+		const struct perf_simd_side_request *side = event->simd->side;
+		unsigned int recordable = recordable_parts(event->pmu);
+
+		groups.parts = perf_simd_usable_parts(&side[PERF_SIMD_USER], recordable) |
+			       perf_simd_usable_parts(&side[PERF_SIMD_INTR], recordable);
+	}
+	return groups;
+}
+
+/* The bits of PEBS_DATA_CFG that @event needs. */
+u64 pebs_adaptive_config(struct perf_event *event)
+{
+	struct pebs_groups groups = pebs_event_groups(event);
+	u64 config = 0;
+
+	if (groups.mem)
+		config |= PEBS_DATACFG_MEMINFO;
+	if (groups.gprs)
+		config |= PEBS_DATACFG_GP;
+	if (groups.parts)
+		config |= PEBS_DATACFG_XMMS;
+	if (groups.lbr)
+		config |= PEBS_DATACFG_LBRS | (u64)(x86_pmu.lbr_nr - 1) << PEBS_DATACFG_LBR_SHIFT;
+	return config;
+}
+
+#define XMM_PARTS	BIT(PERF_X86_PART_XMM)
+#define YMM_PARTS	(XMM_PARTS | BIT(PERF_X86_PART_YMMH))
+#define ZMM_PARTS	(YMM_PARTS | BIT(PERF_X86_PART_ZMMH) | BIT(PERF_X86_PART_HI16_ZMM))
+
+static bool records_gprs(struct pmu *pmu)
+{
+	if (x86_pmu.arch_pebs)
+		return hybrid(pmu, arch_pebs_cap).groups & ARCH_PEBS_GPRS;
+	return x86_pmu.pebs &&
+	       (x86_pmu.intel_cap.pebs_format < 4 || x86_pmu.intel_cap.pebs_baseline);
+}
+
+static ssize_t pebs_regs_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	static const struct {
+		const char	*name;
+		unsigned int	parts;
+	} classes[] = {
+		{ "xmm",	XMM_PARTS },
+		{ "ymm",	YMM_PARTS },
+		{ "zmm",	ZMM_PARTS },
+		{ "opmask",	BIT(PERF_X86_PART_OPMASK) },
+		{ "egpr",	BIT(PERF_X86_PART_EGPR) },
+		{ "ssp",	BIT(PERF_X86_PART_SSP) },
+	};
+	struct pmu *pmu = dev_get_drvdata(dev);
+	unsigned int parts = recordable_parts(pmu) & perf_arch_simd_parts();
+	int i, len = records_gprs(pmu) ? sysfs_emit(buf, "gpr") : 0;
+
+	for (i = 0; i < ARRAY_SIZE(classes); i++) {
+		if (!(classes[i].parts & ~parts))
+			len += sysfs_emit_at(buf, len, "%s%s", len ? " " : "", classes[i].name);
+	}
+	return len + sysfs_emit_at(buf, len, "\n");
+}
+
+DEVICE_ATTR_RO(pebs_regs);

@@ -1,0 +1,331 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Decodes PEBS records. Nothing in a record is trusted: every group is checked
+ * against its fragment, and every fragment against the buffer.
+ */
+#include <linux/compiler.h>
+#include <linux/kernel.h>
+
+#include "pebs_decode.h"
+
+struct adaptive_basic {
+	u64	format;
+	u64	ip;
+	u64	counters;
+	u64	tsc;
+};
+
+struct adaptive_mem {
+	u64		address;
+	struct pebs_mem	mem;
+};
+
+struct arch_header {
+	u64	format;
+	u64	reserved;
+};
+
+struct arch_basic {
+	u64	ip;
+	u64	counters;
+	u64	tsc;
+	u64	retire;
+	u64	reserved[2];
+};
+
+#define ARCH_RETIRE_VALID	BIT_ULL(16)
+
+struct arch_mem {
+	u64		address;
+	u64		reserved[4];
+	struct pebs_mem	mem;
+};
+
+struct arch_gprs {
+	struct pebs_gprs	gprs;
+	u64			ssp;
+	u64			reserved;
+};
+
+struct arch_xer_header {
+	u64	xstate_bv;
+	u64	reserved;
+};
+
+struct arch_lbr_header {
+	u64	reserved;
+	u64	control;
+	u64	depth;
+	u64	last_event[3];
+};
+
+/* The LBR field counts in eights, but its highest value means "see depth". */
+#define ARCH_LBR_STEP		8
+
+/* Flags of groups that no CPU has yet. One would move the groups after it. */
+#define ARCH_UNKNOWN_GROUPS	(GENMASK_ULL(60, 56) | BIT_ULL(52) | GENMASK_ULL(48, 42))
+
+#define XMM_SIZE		256
+
+/* The sub-groups of the extended registers, in the order of the record. */
+static const struct xer_group {
+	u64	flag;
+	u16	size;
+	u8	xfeature;
+	u8	part;
+} xer_groups[] = {
+	{ ARCH_PEBS_XMM,	XMM_SIZE,	1,	PERF_X86_PART_XMM },
+	{ ARCH_PEBS_YMMH,	256,		2,	PERF_X86_PART_YMMH },
+	{ ARCH_PEBS_EGPR,	128,		19,	PERF_X86_PART_EGPR },
+	{ ARCH_PEBS_OPMASK,	64,		5,	PERF_X86_PART_OPMASK },
+	{ ARCH_PEBS_ZMMH,	512,		6,	PERF_X86_PART_ZMMH },
+	{ ARCH_PEBS_HI16_ZMM,	1024,		7,	PERF_X86_PART_HI16_ZMM },
+};
+
+u64 pebs_arch_groups(unsigned int parts)
+{
+	u64 groups = parts & BIT(PERF_X86_PART_SSP) ? ARCH_PEBS_GPRS : 0;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(xer_groups); i++) {
+		if (parts & BIT(xer_groups[i].part))
+			groups |= xer_groups[i].flag;
+	}
+	return groups;
+}
+
+static unsigned int adaptive_nr_lbr(u64 format)
+{
+	return (u8)(format >> ADAPTIVE_PEBS_LAST_LBR_SHIFT) + 1;
+}
+
+unsigned int pebs_adaptive_size(u64 format)
+{
+	return sizeof(struct adaptive_basic) +
+	       (format & ADAPTIVE_PEBS_MEM ? sizeof(struct adaptive_mem) : 0) +
+	       (format & ADAPTIVE_PEBS_GPRS ? sizeof(struct pebs_gprs) : 0) +
+	       (format & ADAPTIVE_PEBS_XMM ? XMM_SIZE : 0) +
+	       (format & ADAPTIVE_PEBS_LBR ? adaptive_nr_lbr(format) * PEBS_LBR_ENTRY_SIZE : 0);
+}
+
+static size_t span_size(const struct pebs_span *span)
+{
+	return span->end - span->at;
+}
+
+/* The only way to a pointer into the buffer. */
+static const void *take(struct pebs_span *span, size_t size)
+{
+	const u8 *at = span->at;
+
+	if (size > span_size(span))
+		return NULL;
+	span->at += size;
+	return at;
+}
+
+static bool take_lbr(struct pebs_span *span, u64 nr, struct pebs_record *record)
+{
+	if (nr > span_size(span) / PEBS_LBR_ENTRY_SIZE)
+		return false;
+	record->nr_lbr = nr;
+	record->lbr = take(span, nr * PEBS_LBR_ENTRY_SIZE);
+	return true;
+}
+
+static void clear_record(struct pebs_record *record)
+{
+	record->counters = 0;
+	record->compat = false;
+	record->mem = NULL;
+	record->gprs = NULL;
+	record->lbr = NULL;
+	record->nr_lbr = 0;
+	record->regs.present = 0;
+}
+
+static bool take_adaptive_groups(struct pebs_span *span, u64 format, struct pebs_record *record)
+{
+	if (format & ADAPTIVE_PEBS_MEM) {
+		const struct adaptive_mem *mem = take(span, sizeof(*mem));
+
+		if (!mem)
+			return false;
+		record->address = mem->address;
+		record->mem = &mem->mem;
+	}
+
+	if (format & ADAPTIVE_PEBS_GPRS) {
+		record->gprs = take(span, sizeof(*record->gprs));
+		if (!record->gprs)
+			return false;
+	}
+
+	if (format & ADAPTIVE_PEBS_XMM) {
+		const void *xmm = take(span, XMM_SIZE);
+
+		if (!xmm)
+			return false;
+		perf_simd_view_set(&record->regs, PERF_X86_PART_XMM, xmm);
+	}
+
+	return !(format & ADAPTIVE_PEBS_LBR) || take_lbr(span, adaptive_nr_lbr(format), record);
+}
+
+enum pebs_result pebs_decode_adaptive(struct pebs_span *buffer, struct pebs_record *record)
+{
+	const struct adaptive_basic *basic;
+	struct pebs_span rest = *buffer;
+
+	if (!span_size(buffer))
+		return PEBS_END;
+
+	clear_record(record);
+	basic = take(&rest, sizeof(*basic));
+	if (!basic)
+		return PEBS_DAMAGED;
+
+	record->counters = basic->counters;
+	record->ip = basic->ip;
+	record->tsc = basic->tsc;
+	record->retire_latency = basic->format >> ADAPTIVE_PEBS_RETIRE_SHIFT;
+
+	/* This format has no padding, so the size and the groups check each other. */
+	if (!take_adaptive_groups(&rest, basic->format, record) ||
+	    (u64)(rest.at - buffer->at) != basic->format >> ADAPTIVE_PEBS_SIZE_SHIFT)
+		return PEBS_DAMAGED;
+
+	*buffer = rest;
+	return PEBS_RECORD;
+}
+
+static bool take_xer(struct pebs_span *span, u64 format, struct pebs_record *record)
+{
+	const struct arch_xer_header *header = take(span, sizeof(*header));
+	const struct xer_group *group;
+
+	if (!header)
+		return false;
+
+	for (group = xer_groups; format & ARCH_PEBS_XER; group++) {
+		const void *data;
+
+		if (!(format & group->flag))
+			continue;
+		format &= ~group->flag;
+
+		data = take(span, group->size);
+		if (!data)
+			return false;
+
+		/* State that is not in use is zero. It has its room, but is not written. */
+		if (!(header->xstate_bv & BIT_ULL(group->xfeature)))
+			data = NULL;
+		perf_simd_view_set(&record->regs, group->part, data);
+	}
+	return true;
+}
+
+static bool take_arch_lbr(struct pebs_span *span, u64 field, struct pebs_record *record)
+{
+	const struct arch_lbr_header *header = take(span, sizeof(*header));
+
+	if (!header)
+		return false;
+	if (field == ARCH_PEBS_LBR)
+		return take_lbr(span, header->depth, record);
+	return take_lbr(span, (field >> ARCH_PEBS_LBR_SHIFT) * ARCH_LBR_STEP, record);
+}
+
+/* The counter values come last, so leaving them unread steps over them. */
+static bool take_arch_groups(struct pebs_span *span, u64 format, struct pebs_record *record)
+{
+	if (format & ARCH_PEBS_MEM) {
+		const struct arch_mem *mem = take(span, sizeof(*mem));
+
+		if (!mem)
+			return false;
+		record->address = mem->address;
+		record->mem = &mem->mem;
+	}
+
+	if (format & ARCH_PEBS_GPRS) {
+		const struct arch_gprs *gprs = take(span, sizeof(*gprs));
+
+		if (!gprs)
+			return false;
+		record->gprs = &gprs->gprs;
+		perf_simd_view_set(&record->regs, PERF_X86_PART_SSP, &gprs->ssp);
+	}
+
+	if ((format & ARCH_PEBS_XER) && !take_xer(span, format, record))
+		return false;
+
+	return !(format & ARCH_PEBS_LBR) || take_arch_lbr(span, format & ARCH_PEBS_LBR, record);
+}
+
+static bool take_arch_basic(struct pebs_span *span, u64 format, struct pebs_record *record)
+{
+	const struct arch_basic *basic = take(span, sizeof(*basic));
+
+	if (!basic)
+		return false;
+
+	record->counters = basic->counters;
+	record->ip = basic->ip;
+	record->tsc = basic->tsc;
+	record->retire_latency = basic->retire & ARCH_RETIRE_VALID ? basic->retire : 0;
+	record->compat = !(format & ARCH_PEBS_64BIT_MODE);
+	return true;
+}
+
+/*
+ * A record is a chain of fragments that begins with the basic group. Null
+ * records, which have nothing but a size, may lie anywhere. Between records,
+ * anything without the basic group is stepped over.
+ */
+enum pebs_result pebs_decode_arch(struct pebs_span *buffer, struct pebs_record *record)
+{
+	struct pebs_span rest = *buffer;
+	bool in_record = false;
+
+	clear_record(record);
+
+	while (span_size(&rest)) {
+		struct pebs_span groups = rest;
+		const struct arch_header *header;
+		size_t size;
+		u64 format;
+
+		header = take(&groups, sizeof(*header));
+		if (!header)
+			return PEBS_DAMAGED;
+		format = header->format;
+		size = format & ARCH_PEBS_SIZE;
+
+		/* Read before the size is checked, to know whose record is lost. */
+		if (format & ARCH_PEBS_BASIC) {
+			if (in_record || !take_arch_basic(&groups, format, record))
+				return PEBS_DAMAGED;
+			in_record = true;
+		}
+
+		if (size % ARCH_PEBS_UNIT || !take(&rest, size) || rest.at < groups.at ||
+		    (format & ARCH_UNKNOWN_GROUPS))
+			return PEBS_DAMAGED;
+		groups.end = rest.at;
+
+		if (!in_record) {
+			*buffer = rest;
+		} else if (format & ~ARCH_PEBS_SIZE) {
+			if (!take_arch_groups(&groups, format, record))
+				return PEBS_DAMAGED;
+			if (!(format & ARCH_PEBS_CONTINUED)) {
+				*buffer = rest;
+				return PEBS_RECORD;
+			}
+		}
+	}
+
+	return in_record ? PEBS_DAMAGED : PEBS_END;
+}

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Empties the buffer of adaptive or architectural PEBS.
+ *
+ * The first pass counts the records of each event, and the counts are brought
+ * up to date from that. The second makes the samples, in the order of the
+ * buffer, and so knows which record is an event's last.
+ */
+#include "../perf_event.h"
+#include "pebs.h"
+
+/* Higher bits of a counter bitmap stand for no counter. */
+#define NR_COUNTERS	INTEL_PMC_IDX_FIXED_BTS
+
+struct drain {
+	struct cpu_hw_events	*cpuc;
+	struct pt_regs		*iregs;		/* NULL outside the PMI */
+	u64			enabled;
+	u64			with_records;
+	u64			with_losses;
+	unsigned int		losses_each;
+	u16			records[NR_COUNTERS];
+};
+
+struct drain_cpu {
+	bool				busy;
+	unsigned int			last_record_size;
+	/* The branches of the interrupt, while cpuc has those of a record. */
+	u64				lbr_nr;
+	u64				lbr_hw_idx;
+	struct perf_branch_entry	lbr_entries[MAX_LBR_ENTRIES];
+};
+
+static DEFINE_PER_CPU(struct drain_cpu, drain_cpu);
+
+#define for_each_counter(idx, mask, left) \
+	for (left = (mask); left && (idx = __ffs64(left), true); left &= left - 1)
+
+static enum pebs_result decode(struct pebs_span *buffer, struct pebs_record *record)
+{
+	return x86_pmu.arch_pebs ? pebs_decode_arch(buffer, record) :
+				   pebs_decode_adaptive(buffer, record);
+}
+
+/* The PMU is stopped, so the records stay intact after the index is reset. */
+static struct pebs_span take_ds_buffer(struct debug_store *ds)
+{
+	u64 index = clamp(ds->pebs_index, ds->pebs_buffer_base, ds->pebs_absolute_maximum);
+
+	ds->pebs_index = ds->pebs_buffer_base;
+	return (struct pebs_span) {
+		.at	= (void *)(unsigned long)ds->pebs_buffer_base,
+		.end	= (void *)(unsigned long)index,
+	};
+}
+
+/*
+ * Nothing tells how many records the unread bytes held, or whose. Take them to
+ * be like the last whole record, and share them out among the events.
+ */
+static void estimate_losses(struct drain *drain, size_t unread, u64 suspects)
+{
+	unsigned int size = __this_cpu_read(drain_cpu.last_record_size);
+	unsigned int lost = 1;
+
+	if (size && drain->cpuc->n_pebs == drain->cpuc->n_large_pebs)
+		lost = max_t(size_t, DIV_ROUND_CLOSEST(unread, size), 1);
+
+	suspects &= drain->enabled;
+	drain->with_losses = lost == 1 && suspects ? suspects : drain->enabled;
+	if (drain->with_losses)
+		drain->losses_each = DIV_ROUND_UP(lost, hweight64(drain->with_losses));
+}
+
+/* Cuts @buffer down to its whole records. */
+static void count_records(struct drain *drain, struct pebs_span *buffer, bool full)
+{
+	struct pebs_record record __uninitialized;
+	struct pebs_span rest = *buffer;
+	enum pebs_result result;
+	u64 left;
+	int idx;
+
+	buffer->end = buffer->at;
+	while ((result = decode(&rest, &record)) == PEBS_RECORD) {
+		__this_cpu_write(drain_cpu.last_record_size, rest.at - buffer->end);
+		buffer->end = rest.at;
+
+		drain->with_records |= record.counters & drain->enabled;
+		for_each_counter(idx, record.counters & drain->enabled, left)
+			drain->records[idx]++;
+	}
+
+	/* A full buffer drops records, and may end in half of one. */
+	if (full) {
+		estimate_losses(drain, rest.end - rest.at, 0);
+	} else if (result == PEBS_DAMAGED) {
+		pr_warn_once("perf: damaged PEBS record; dropping the rest of the buffer\n");
+		estimate_losses(drain, rest.end - rest.at, record.counters);
+	}
+}
+
+/* Accounts for the overflows of one counter, and arms it again. */
+static void update_event(struct drain *drain, int idx)
+{
+	unsigned int lost = drain->with_losses & BIT_ULL(idx) ? drain->losses_each : 0;
+	struct perf_event *event = drain->cpuc->events[idx];
+
+	if (event->hw.flags & PERF_X86_EVENT_AUTO_RELOAD) {
+		intel_pmu_save_and_restart_reload(event, drain->records[idx] + lost);
+	} else if (drain->records[idx] || drain->with_losses) {
+		if (x86_pmu.arch_pebs)
+			arch_pebs_undo_reload(event, drain->records[idx]);
+
+		/* A period longer than the counter takes several overflows. */
+		if (!intel_pmu_save_and_restart(event)) {
+			drain->with_records &= ~BIT_ULL(idx);
+			lost = 0;
+		}
+	}
+
+	if (!lost)
+		return;
+
+	perf_log_lost_samples(event, lost);
+	if (drain->iregs && !drain->records[idx] && perf_event_account_interrupt(event))
+		x86_pmu_stop(event, 0);
+}
+
+static void emit_sample(struct drain *drain, int idx, struct pebs_record *record,
+			struct perf_sample_data *data)
+{
+	struct perf_event *event = drain->cpuc->events[idx];
+	struct pt_regs regs __uninitialized;
+	static struct pt_regs no_regs;
+	bool last = !--drain->records[idx];
+
+	pebs_fill_sample(event, record, drain->iregs ?: &no_regs, data, &regs);
+
+	/* Only the record that raised the interrupt is close to it in time. */
+	if (!last || !drain->iregs) {
+		data->sample_flags |= __PERF_SAMPLE_LATE;
+		perf_event_output(event, data, &regs);
+	} else if (perf_event_overflow(event, data, &regs)) {
+		x86_pmu_stop(event, 0);
+	}
+}
+
+static void emit_samples(struct drain *drain, struct pebs_span buffer,
+			 struct perf_sample_data *data)
+{
+	struct drain_cpu *cpu = this_cpu_ptr(&drain_cpu);
+	struct cpu_hw_events *cpuc = drain->cpuc;
+	bool keep_lbr = cpuc->lbr_pebs_users && cpuc->lbr_users > cpuc->lbr_pebs_users;
+	struct pebs_record record __uninitialized;
+	u64 left;
+	int idx;
+
+	/* Plain events may be served by the same interrupt, after us. */
+	if (keep_lbr) {
+		cpu->lbr_nr = cpuc->lbr_stack.nr;
+		cpu->lbr_hw_idx = cpuc->lbr_stack.hw_idx;
+		memcpy(cpu->lbr_entries, cpuc->lbr_entries, sizeof(cpu->lbr_entries));
+	}
+
+	while (buffer.at < buffer.end && decode(&buffer, &record) == PEBS_RECORD) {
+		for_each_counter(idx, record.counters & drain->with_records & cpuc->pebs_enabled,
+				 left)
+			emit_sample(drain, idx, &record, data);
+	}
+
+	if (keep_lbr) {
+		cpuc->lbr_stack.nr = cpu->lbr_nr;
+		cpuc->lbr_stack.hw_idx = cpu->lbr_hw_idx;
+		memcpy(cpuc->lbr_entries, cpu->lbr_entries, sizeof(cpu->lbr_entries));
+	}
+}
+
+/**
+ * pebs_drain - turn the buffer into samples; the PMU must be stopped
+ * @iregs: the registers at the PMI, or NULL outside of it
+ * @data: space for the samples
+ *
+ * Return: the number of counters that had records.
+ */
+int pebs_drain(struct pt_regs *iregs, struct perf_sample_data *data)
+{
+	struct cpu_hw_events *cpuc = this_cpu_ptr(&cpu_hw_events);
+	struct drain drain = {
+		.cpuc		= cpuc,
+		.iregs		= iregs,
+		.enabled	= cpuc->pebs_enabled & (BIT_ULL(NR_COUNTERS) - 1),
+	};
+	struct pebs_span buffer;
+	bool full = false;
+	int idx, served;
+	u64 left;
+
+	/*
+	 * A late PMI can interrupt a drain, and a sample can read or stop an
+	 * event. The outer drain does all that the inner one would.
+	 */
+	if (!x86_pmu.pebs_active || __this_cpu_read(drain_cpu.busy))
+		return 0;
+	__this_cpu_write(drain_cpu.busy, true);
+	barrier();
+
+	buffer = x86_pmu.arch_pebs ? arch_pebs_take_buffer(cpuc, &full) : take_ds_buffer(cpuc->ds);
+	count_records(&drain, &buffer, full);
+	served = hweight64(drain.with_records | drain.with_losses);
+
+	/* A sample can read the whole group, so every count comes first. */
+	for_each_counter(idx, drain.enabled, left)
+		update_event(&drain, idx);
+
+	emit_samples(&drain, buffer, data);
+
+	barrier();
+	__this_cpu_write(drain_cpu.busy, false);
+	return served;
+}
+
+void pebs_drain_buffer(struct pt_regs *iregs, struct perf_sample_data *data)
+{
+	pebs_drain(iregs, data);
+}

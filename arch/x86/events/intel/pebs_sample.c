@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Makes sample data from a decoded PEBS record.
+ */
+#include <asm/prctl.h>
+
+#include "../perf_event.h"
+#include "pebs.h"
+
+/* With PMU_FL_INSTR_LATENCY, the latency word has two fields. */
+#define LATENCY_INSTRUCTION(word)	((u16)(word))
+#define LATENCY_CACHE(word)		((u16)((word) >> 32))
+
+static void fill_gprs(struct pt_regs *regs, const struct pebs_gprs *gprs, bool compat)
+{
+	/* What 32-bit code cannot address is undefined. */
+	unsigned long low = compat ? U32_MAX : ULONG_MAX;
+
+	regs->ax = gprs->ax & low;
+	regs->bx = gprs->bx & low;
+	regs->cx = gprs->cx & low;
+	regs->dx = gprs->dx & low;
+	regs->si = gprs->si & low;
+	regs->di = gprs->di & low;
+	regs->bp = gprs->bp & low;
+	regs->sp = gprs->sp & low;
+#ifdef CONFIG_X86_64
+	if (compat) {
+		static const struct pebs_gprs none;
+
+		gprs = &none;
+	}
+	regs->r8 = gprs->r8;
+	regs->r9 = gprs->r9;
+	regs->r10 = gprs->r10;
+	regs->r11 = gprs->r11;
+	regs->r12 = gprs->r12;
+	regs->r13 = gprs->r13;
+	regs->r14 = gprs->r14;
+	regs->r15 = gprs->r15;
+#endif
+}
+
+/*
+ * The interrupt's registers may stand in for a missing GPR group only where the
+ * hardware never has one, and then not to show the kernel's.
+ */
+static bool irq_gprs_will_do(struct perf_event *event, struct pt_regs *iregs)
+{
+	return !x86_pmu.arch_pebs && !x86_pmu.intel_cap.pebs_baseline &&
+	       (!event->attr.exclude_kernel || user_mode(iregs));
+}
+
+static void fill_regs(struct perf_event *event, const struct pebs_record *record,
+		      struct pt_regs *iregs, struct perf_sample_data *data, struct pt_regs *regs)
+{
+	const struct pebs_gprs *gprs = record->gprs;
+	bool exact = !gprs || event->attr.precise_ip > 1;
+
+	/* A record has no segment registers. */
+	*regs = *iregs;
+
+	if (gprs) {
+		regs->flags = gprs->flags;
+		if (event->attr.sample_type & (PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_REGS_USER))
+			fill_gprs(regs, gprs, record->compat);
+	} else if (pebs_samples_gprs(event) && !irq_gprs_will_do(event, iregs)) {
+		data->sample_flags |= __PERF_SAMPLE_NO_GPRS;
+	}
+
+	set_linear_ip(regs, exact ? record->ip : gprs->ip);
+	regs->flags = (regs->flags & ~PERF_EFLAGS_EXACT) | (exact ? PERF_EFLAGS_EXACT : 0);
+}
+
+static bool has_user_shadow_stack(void)
+{
+#ifdef CONFIG_X86_USER_SHADOW_STACK
+	return current->thread.features & ARCH_SHSTK_SHSTK;
+#else
+	return false;
+#endif
+}
+
+static void fill_simd(struct pebs_record *record, struct perf_sample_data *data,
+		      struct pt_regs *regs)
+{
+	/* The record's SSP means something only on a user shadow stack. */
+	if (!user_mode(regs) || !has_user_shadow_stack())
+		perf_simd_view_set(&record->regs, PERF_X86_PART_SSP, NULL);
+
+	data->recorded_regs = &record->regs;
+	data->sample_flags |= __PERF_SAMPLE_RECORDED_REGS;
+}
+
+static void fill_weight(const struct pebs_record *record, u64 sample_type,
+			union perf_sample_weight *weight)
+{
+	bool split = x86_pmu.flags & PMU_FL_INSTR_LATENCY;
+	u64 word = record->mem->latency;
+	u64 latency = (split ? LATENCY_CACHE(word) : word) ?:
+		      intel_get_tsx_weight(record->mem->tsx);
+
+	if (sample_type & PERF_SAMPLE_WEIGHT) {
+		weight->full = latency;
+		return;
+	}
+
+	weight->var1_dw = latency;
+	weight->var2_w = split ? LATENCY_INSTRUCTION(word) : 0;
+	weight->var3_w = x86_pmu.flags & PMU_FL_RETIRE_LATENCY ? record->retire_latency : 0;
+}
+
+static void fill_mem(struct perf_event *event, const struct pebs_record *record,
+		     struct perf_sample_data *data)
+{
+	u64 sample_type = event->attr.sample_type;
+
+	if (sample_type & PERF_SAMPLE_ADDR_TYPE) {
+		data->addr = record->address;
+		data->sample_flags |= PERF_SAMPLE_ADDR;
+	}
+
+	if (sample_type & PERF_SAMPLE_DATA_SRC) {
+		data->data_src.val = get_data_src(event, record->mem->source);
+		data->sample_flags |= PERF_SAMPLE_DATA_SRC;
+	}
+
+	if (sample_type & PERF_SAMPLE_WEIGHT_TYPE) {
+		fill_weight(record, sample_type, &data->weight);
+		data->sample_flags |= PERF_SAMPLE_WEIGHT_TYPE;
+	}
+
+	if (sample_type & PERF_SAMPLE_TRANSACTION) {
+		data->txn = intel_get_tsx_transaction(record->mem->tsx,
+						      record->gprs ? record->gprs->ax : 0);
+		data->sample_flags |= PERF_SAMPLE_TRANSACTION;
+	}
+}
+
+/**
+ * pebs_fill_sample - make one event's sample from a record
+ * @event: the event. Others may share the record, so groups can be extra or missing.
+ * @record: the record, which must outlive @data
+ * @iregs: the registers at the interrupt
+ * @data: the sample to fill
+ * @regs: the registers to fill
+ */
+void pebs_fill_sample(struct perf_event *event, struct pebs_record *record,
+		      struct pt_regs *iregs, struct perf_sample_data *data, struct pt_regs *regs)
+{
+	perf_sample_data_init(data, 0, event->hw.last_period);
+
+	/* The stack that the record points to may be gone by now. */
+	perf_sample_save_callchain(data, event, iregs);
+
+	fill_regs(event, record, iregs, data, regs);
+
+	if (event->simd)
+		fill_simd(record, data, regs);
+
+	if (event->attr.sample_type & PERF_SAMPLE_TIME)
+		setup_pebs_time(event, data, record->tsc);
+
+	if (record->mem)
+		fill_mem(event, record, data);
+
+	if (record->lbr && has_branch_stack(event)) {
+		intel_pmu_store_pebs_lbrs((struct lbr_entry *)record->lbr, record->nr_lbr);
+		intel_pmu_lbr_save_brstack(data, this_cpu_ptr(&cpu_hw_events), event);
+	}
+}

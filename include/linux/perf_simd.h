@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Sampling the registers that pt_regs lacks: what the perf core, the
+ * architecture and its PMU drivers share. Needs CONFIG_HAVE_PERF_SIMD_REGS.
+ */
+#ifndef _LINUX_PERF_SIMD_H
+#define _LINUX_PERF_SIMD_H
+
+#include <linux/perf_event.h>
+#include <linux/perf_simd_view.h>
+
+enum perf_simd_side {
+	PERF_SIMD_USER,
+	PERF_SIMD_INTR,
+	PERF_SIMD_NR_SIDES
+};
+
+/* The masks of the attr, in the order of their data in a sample. */
+enum perf_reg_file {
+	PERF_REG_FILE_SCALAR,		/* sample_regs_*, beyond pt_regs */
+	PERF_REG_FILE_VECTOR,
+	PERF_REG_FILE_PRED,
+	PERF_REG_NR_FILES,
+
+	/* Takes the place of SCALAR without sample_simd_regs_enabled. */
+	PERF_REG_FILE_LEGACY,
+};
+
+/**
+ * struct perf_reg_bank - which bits of which registers a part holds
+ * @file: the mask that numbers the registers
+ * @part: the index in &struct perf_simd_view
+ * @first_reg: the first register
+ * @nr_regs: the number of registers, which lie back to back
+ * @first_qword: where in each register the part begins
+ * @qwords: how much of each register the part has
+ */
+struct perf_reg_bank {
+	u8	file;
+	u8	part;
+	u8	first_reg;
+	u8	nr_regs;
+	u8	first_qword;
+	u8	qwords;
+};
+
+/* The registers that an event wants from one file. */
+struct perf_reg_set {
+	u64	mask;
+	u16	nr;
+	u16	qwords;
+	u16	banks;		/* bits for perf_arch_reg_banks[] */
+	u16	parts;
+};
+
+struct perf_simd_side_request {
+	struct perf_reg_set	set[PERF_REG_NR_FILES];
+	u64			pt_regs_mask;
+	unsigned int		parts;
+};
+
+/* The attr, digested. A side that is not sampled is all zeros. */
+struct perf_simd_request {
+	struct perf_simd_side_request	side[PERF_SIMD_NR_SIDES];
+	bool				header;
+	bool				allow_skid;
+	bool				narrow;
+};
+
+static inline unsigned int perf_simd_parts(const struct perf_event *event)
+{
+	const struct perf_simd_request *req = event->simd;
+
+	return req ? req->side[PERF_SIMD_USER].parts | req->side[PERF_SIMD_INTR].parts : 0;
+}
+
+/*
+ * Returns the parts to take from a source that has @available. A register must
+ * not mix two moments, so the vectors come whole or not at all.
+ */
+static inline unsigned int perf_simd_usable_parts(const struct perf_simd_side_request *req,
+						  unsigned int available)
+{
+	unsigned int vector = req->set[PERF_REG_FILE_VECTOR].parts;
+
+	if (vector & ~available)
+		available &= ~vector;
+	return req->parts & available;
+}
+
+/* May @event be precise on hardware that records only the parts @recorded? */
+static inline bool perf_simd_can_be_precise(const struct perf_event *event, unsigned int recorded)
+{
+	return !(perf_simd_parts(event) & ~recorded) || event->simd->allow_skid;
+}
+
+/**
+ * struct perf_simd_capture - an order for one side of a sample
+ * @view: where to add the parts
+ * @parts: the parts to get
+ * @of_task: get the user state of the current task, wherever it is now, and
+ *	not what happens to be in the registers
+ */
+struct perf_simd_capture {
+	struct perf_simd_view	view;
+	unsigned int		parts;
+	bool			of_task;
+};
+
+/* The architecture provides these. */
+
+extern const struct perf_reg_bank perf_arch_reg_banks[PERF_SIMD_NR_BANKS];
+
+unsigned int perf_arch_simd_parts(void);
+size_t perf_arch_simd_scratch_size(void);
+
+/**
+ * perf_arch_simd_capture - find the registers as they are now
+ * @sides: an order for each side
+ * @scratch: space that stays ours until the sample is written, or NULL
+ *
+ * Runs in any context, with interrupts off. A part that cannot be had stays
+ * absent from the view.
+ */
+void perf_arch_simd_capture(struct perf_simd_capture *sides, void *scratch);
+
+#endif /* _LINUX_PERF_SIMD_H */

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Turns the register fields of an attr into a request, and refuses those that
+ * the architecture's banks do not cover.
+ */
+#include <linux/log2.h>
+#include <linux/slab.h>
+
+#include "simd.h"
+
+static u64 bank_mask(const struct perf_reg_bank *bank)
+{
+	return GENMASK_ULL(bank->first_reg + bank->nr_regs - 1, bank->first_reg);
+}
+
+/* Returns the registers of @mask that @file has. */
+static u64 select_regs(struct perf_reg_set *set, enum perf_reg_file file, u64 mask, u16 qwords)
+{
+	u64 known = 0;
+	int i;
+
+	for (i = 0; i < PERF_SIMD_NR_BANKS; i++) {
+		const struct perf_reg_bank *bank = &perf_arch_reg_banks[i];
+
+		if (bank->file != file || bank->first_qword >= qwords || !(mask & bank_mask(bank)))
+			continue;
+
+		known |= mask & bank_mask(bank);
+		set->banks |= BIT(i);
+		set->parts |= BIT(bank->part);
+	}
+
+	/* A mask without a width selects no data, but samples still count it. */
+	set->mask = known;
+	set->nr = hweight64(qwords ? known : mask);
+	set->qwords = qwords;
+	return known;
+}
+
+static int select_simd_regs(struct perf_simd_side_request *side,
+			    const struct perf_event_attr *attr, u64 vectors, u32 preds)
+{
+	u16 vector_qwords = attr->sample_simd_vec_reg_qwords;
+	u16 pred_qwords = attr->sample_simd_pred_reg_qwords;
+
+	if (!vector_qwords && !pred_qwords && (vectors || preds))
+		return -EINVAL;
+
+	if (vector_qwords && (!is_power_of_2(vector_qwords) ||
+			      vector_qwords < PERF_SIMD_MIN_VECTOR_QWORDS ||
+			      vector_qwords > PERF_SIMD_MAX_VECTOR_QWORDS))
+		return -EINVAL;
+
+	if (pred_qwords > PERF_SIMD_MAX_PRED_QWORDS)
+		return -EINVAL;
+
+	if (select_regs(&side->set[PERF_REG_FILE_VECTOR], PERF_REG_FILE_VECTOR,
+			vectors, vector_qwords) != vectors && vector_qwords)
+		return -EINVAL;
+
+	if (select_regs(&side->set[PERF_REG_FILE_PRED], PERF_REG_FILE_PRED,
+			preds, pred_qwords) != preds && pred_qwords)
+		return -EINVAL;
+
+	return 0;
+}
+
+static int build_side(struct perf_simd_side_request *side, const struct perf_event_attr *attr,
+		      u64 scalars, u64 vectors, u32 preds)
+{
+	bool enabled = attr->sample_simd_regs_enabled;
+	int file, err;
+
+	file = enabled ? PERF_REG_FILE_SCALAR : PERF_REG_FILE_LEGACY;
+	side->pt_regs_mask = scalars & ~select_regs(&side->set[PERF_REG_FILE_SCALAR], file,
+						    scalars, 1);
+	if (side->pt_regs_mask & PERF_REG_EXTENDED_MASK)
+		return -EINVAL;
+
+	err = side->pt_regs_mask ? perf_reg_validate(side->pt_regs_mask) : 0;
+	if (!err && enabled)
+		err = select_simd_regs(side, attr, vectors, preds);
+	if (err)
+		return err;
+
+	for (file = 0; file < PERF_REG_NR_FILES; file++)
+		side->parts |= side->set[file].parts;
+
+	return side->parts & ~perf_arch_simd_parts() ? -EINVAL : 0;
+}
+
+static int build_request(struct perf_simd_request *req, const struct perf_event_attr *attr)
+{
+	const u16 flags = PERF_SAMPLE_SIMD_ALLOW_SKID | PERF_SAMPLE_SIMD_NARROW;
+	u16 enabled = attr->sample_simd_regs_enabled;
+	int err = 0;
+
+	memset(req, 0, sizeof(*req));
+	if (!(attr->sample_type & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR)))
+		return 0;
+
+	req->header = enabled;
+	if (IS_ENABLED(CONFIG_PERF_SIMD_REGS_FLAGS) &&
+	    (enabled & ~flags) == PERF_SAMPLE_SIMD_ENABLED) {
+		req->allow_skid = enabled & PERF_SAMPLE_SIMD_ALLOW_SKID;
+		req->narrow = enabled & PERF_SAMPLE_SIMD_NARROW;
+	}
+
+	if (attr->sample_type & PERF_SAMPLE_REGS_USER)
+		err = build_side(&req->side[PERF_SIMD_USER], attr, attr->sample_regs_user,
+				 attr->sample_simd_vec_reg_user, attr->sample_simd_pred_reg_user);
+	if (!err && (attr->sample_type & PERF_SAMPLE_REGS_INTR))
+		err = build_side(&req->side[PERF_SIMD_INTR], attr, attr->sample_regs_intr,
+				 attr->sample_simd_vec_reg_intr, attr->sample_simd_pred_reg_intr);
+	return err;
+}
+
+int perf_simd_validate(const struct perf_event_attr *attr)
+{
+	struct perf_simd_request req;
+
+	return build_request(&req, attr);
+}
+
+/* Sets event->simd if the event wants more than pt_regs can give. */
+int perf_simd_event_init(struct perf_event *event)
+{
+	struct perf_simd_request req;
+	int err;
+
+	err = build_request(&req, &event->attr);
+	if (err)
+		return err;
+
+	if (req.side[PERF_SIMD_USER].parts || req.side[PERF_SIMD_INTR].parts) {
+		err = perf_simd_reserve_scratch();
+		if (err)
+			return err;
+	} else if (!req.header) {
+		return 0;
+	}
+
+	event->simd = kmemdup(&req, sizeof(req), GFP_KERNEL);
+	return event->simd ? 0 : -ENOMEM;
+}
