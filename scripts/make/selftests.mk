@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0
+# The kselftests: ours, and those that Linux already has for perf events.
+
+SELFTESTS := $(BUILD)/selftests
+SELFTEST_SOURCES := $(BUILD)/linux/tools/testing/selftests
+SOAK_SAMPLES ?= 10000000
+SOAK_VM ?= --cpu diamondrapids --model skid=50 --model split=random
+
+TEST_DEPS += selftests
+.PHONY: selftests soak
+
+# The host's headers lack these. They need none of the clean-up of "make headers".
+$(SELFTESTS)/headers.stamp: linux-tree
+	@mkdir -p $(@D)/include/{linux,asm}
+	@cp -pu $(BUILD)/linux/include/uapi/linux/perf_event.h $(@D)/include/linux/
+	@cp -pu $(BUILD)/linux/arch/x86/include/uapi/asm/{perf_regs,prctl}.h $(@D)/include/asm/
+	@sha1sum $(@D)/include/*/* | cmp -s - $@ || { rm -rf $(@D)/perf_*; sha1sum $(@D)/include/*/* >$@; }
+
+# $(call kselftest,DIRECTORY,CFLAGS)
+kselftest = mkdir -p $(SELFTESTS)/$1 && $(STAGE) selftests-$1 \
+	$(MAKE) -C $(SELFTEST_SOURCES)/$1 -j$(JOBS) CC='ccache gcc' OUTPUT=$(SELFTESTS)/$1 \
+	KHDR_INCLUDES='-isystem $(SELFTESTS)/include' USERCFLAGS='$2'
+
+selftests: $(SELFTESTS)/headers.stamp ## Build the kselftests, into build/selftests
+	@$(call kselftest,perf_regs,-Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Werror)
+	@$(call kselftest,perf_events)
+
+soak: all debug-kernel selftests ## Check SOAK_SAMPLES samples on four CPUs of the debug kernel
+	@cd $(SELFTESTS)/perf_regs && $(TOP)/scripts/vm --kernel $(BUILD)/bzImage-debug --smp 4 \
+		--memory 2048 --timeout 0 $(SOAK_VM) -- env SOAK_SAMPLES=$(SOAK_SAMPLES) ./soak -t 0

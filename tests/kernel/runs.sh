@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Which kselftests run in which guest. Each function is a suite, and each call
+# of "guest" a boot:
+#
+#   guest FEATURES 'OPTIONS OF scripts/vm' 'PROGRAM [-c CPU] [PATTERN...]'...
+#
+# A program runs the tests that FEATURES can serve. If the guest turns out to
+# lack a feature the test skips, and here that is a failure.
+
+kernel=root,tsc,tracefs,kprobe,uprobe,bpf,ia32,aesni,fail-nth
+smp=smp,hotplug,pm-test
+nopmu=$kernel,ymm,avx2
+amd=$nopmu,pmu,kvm
+intel=$nopmu,shstk,pmu,intel,lbr,pebs,pdist
+sapphirerapids=$intel,zmm,adaptive,mem-loads
+clearwaterforest=$intel,pebs-ymm,pebs-ssp,mem-loads
+pantherlake=$clearwaterforest,$smp,hybrid
+noxsaves=$nopmu,pmu,intel,lbr,pebs,pdist,zmm,apx,pebs-ymm,pebs-zmm,pebs-opmask,pebs-egpr
+diamondrapids=$noxsaves,shstk,pebs-ssp
+bochs=$nopmu,zmm,avx512bw,shstk
+
+skid='--model skid=50'
+
+runs_capture() {
+	guest "$diamondrapids" "--cpu diamondrapids $skid" \
+		open_test layout_test values_test context_test leak_test sharing_test
+	guest "$amd" "--cpu amd $skid" \
+		open_test 'values_test counter*' 'step_test counter*' 'context_test counter* *KVM*' \
+		leak_test sharing_test
+	guest "$nopmu" '--cpu nopmu --append slub_debug=FZ' \
+		open_test layout_test 'values_test *ymm *state' step_test 'context_test cpu-clock*'
+	guest "$noxsaves" "--cpu diamondrapids $skid --append noxsaves" \
+		open_test layout_test 'values_test page-faults* counter* pebs?single*' \
+		'context_test counter* *kernel_fpu_begin_mask'
+	guest "$kernel,pmu,intel,pebs,pdist" "--cpu diamondrapids $skid --append noxsave" \
+		open_test layout_test 'values_test page-faults* counter* pebs?single*' \
+		'context_test counter* *kernel_fpu_begin_mask'
+}
+
+runs_bochs() {
+	guest "$bochs" '--cpu bochs' avx512_test 'values_test page-faults*' 'step_test *avx2*' \
+		'context_test cpu-clock:?[cs]*'
+}
+
+runs_pebs() {
+	local all=(step_test pebs_groups_test pebs_driver_test)
+
+	guest "$diamondrapids,$smp" "--cpu diamondrapids --smp 2 $skid --model offline=reset" \
+		"${all[@]}" power_test
+	guest "$sapphirerapids,$smp" "--cpu sapphirerapids --smp 2 $skid --append pti=on" \
+		"${all[@]}" 'open_test precise* BTS*' 'layout_test pebs*' 'values_test pebs*' \
+		'context_test pebs*' 'leak_test pebs*' 'sharing_test pebs*' 'power_test *pebs*'
+	guest "$clearwaterforest" "--cpu clearwaterforest $skid --model split=random" \
+		"${all[@]}" 'open_test precise*' 'values_test pebs*'
+
+	local cpu hybrid=()
+	for cpu in 0 1; do
+		hybrid+=("open_test -c $cpu precise*" "step_test -c $cpu pebs*xrstor* pebs*GPRs*"
+			"pebs_groups_test -c $cpu" "pebs_driver_test -c $cpu concurrent* *multiplexed")
+	done
+	guest "$pantherlake" "--cpu pantherlake $skid --model offline=reset" \
+		"${hybrid[@]}" 'pebs_driver_test migration*' 'power_test *pebs?large*'
+}
+
+# Between them, these take every setting of what is not known about the hardware.
+runs_model() {
+	local settings options setting
+	for settings in \
+		'split=random full=cut full-pmi=on shared=separate reload-extend=sign index-en=output base-align=size' \
+		'split=random threshold=exceeds shared=lowest overflow-bit=kept undefined=junk pebs-delay=1' \
+		'threshold-pmi=each reload-zero=extend echo-allow=on unenumerated=ignore fms=18-0x77'; do
+		options="--cpu diamondrapids $skid"
+		for setting in $settings; do
+			options+=" --model $setting"
+		done
+		guest "$diamondrapids" "$options" \
+			'values_test pebs*sides pebs*state pebs*stack' 'step_test pebs*xrstor* pebs:*' \
+			pebs_groups_test 'pebs_driver_test count* concurrent*' 'context_test pebs*32-bit*'
+	done
+
+	guest "$sapphirerapids" "--cpu sapphirerapids $skid --model shared=separate --model overflow-bit=kept --model pebs-delay=1" \
+		'step_test pebs*xrstor* pebs:*' 'pebs_driver_test count* concurrent*'
+
+	guest "$diamondrapids" "--cpu diamondrapids $skid --model corrupt=0.01" damage_test
+	guest "$diamondrapids" "--cpu diamondrapids $skid --model corrupt=0.01 --model split=random" damage_test
+	guest "$sapphirerapids" "--cpu sapphirerapids $skid --model corrupt=0.01" damage_test
+	guest "$diamondrapids,$smp" "--cpu diamondrapids --smp 2 $skid --model split=random" soak
+}

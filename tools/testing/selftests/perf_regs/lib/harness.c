@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "harness.h"
+#include "machine.h"
+#include "shstk.h"
+
+#define DEFAULT_TIMEOUT_S	180
+
+struct test {
+	void (*run)(const struct variant *variant);
+	struct variant variant;
+	u64 needs;
+	char *name;
+};
+
+struct setting {
+	char path[128];
+	char value[64];
+};
+
+static struct test *tests;
+static unsigned int nr_tests;
+static char step[160];
+static struct setting settings[8];
+static unsigned int nr_settings;
+static unsigned int timeout_s = DEFAULT_TIMEOUT_S;
+
+void add_test(void (*run)(const struct variant *), u64 needs, const void *row,
+	      const void *column, const char *name, ...)
+{
+	struct test test = { run, { row, column }, needs };
+	va_list args;
+
+	va_start(args, name);
+	must(vasprintf(&test.name, name, args));
+	va_end(args);
+
+	tests = reallocarray(tests, nr_tests + 1, sizeof(*tests));
+	require(tests, "out of memory");
+	tests[nr_tests++] = test;
+}
+
+void set_step(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(step, sizeof(step), fmt, args);
+	va_end(args);
+}
+
+void fail_at(const char *file, int line, const char *fmt, ...)
+{
+	char message[512];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(message, sizeof(message), fmt, args);
+	va_end(args);
+	ksft_print_msg("%s:%d: %s%s%s\n", file, line, step, *step ? ": " : "", message);
+	exit(KSFT_FAIL);
+}
+
+pid_t fork_helper(void)
+{
+	pid_t pid = must(fork());
+
+	if (!pid) {
+		nr_settings = 0;
+		must(prctl(PR_SET_PDEATHSIG, SIGKILL));
+	}
+	return pid;
+}
+
+void require_success(pid_t helper)
+{
+	int status;
+
+	must(waitpid(helper, &status, 0));
+	require(!status, "a helper ended with status %#x", status);
+}
+
+static void restore_settings(void)
+{
+	while (nr_settings) {
+		struct setting *setting = &settings[--nr_settings];
+
+		if (!write_file(setting->path, setting->value))
+			ksft_print_msg("cannot restore %s\n", setting->path);
+	}
+}
+
+void override_setting(const char *path, const char *value)
+{
+	struct setting *old = &settings[nr_settings];
+	const char *text = read_file("%s", path);
+	const char *chosen;
+
+	require(nr_settings < ARRAY_SIZE(settings), "too many settings");
+	require(text, "cannot read %s", path);
+
+	/* A list of choices has the current one in brackets. */
+	chosen = strchr(text, '[');
+	require_eq(sscanf(chosen ? chosen + 1 : text, "%63[^]\n]", old->value), 1);
+	snprintf(old->path, sizeof(old->path), "%s", path);
+
+	require(write_file(path, value), "writing %s to %s: %s", value, path, strerror(errno));
+	nr_settings++;
+}
+
+static void time_out(int signal)
+{
+	fail("no result after %u s", timeout_s);
+}
+
+static __noreturn void run_in_child(const struct test *test)
+{
+	atexit(restore_settings);
+	signal(SIGALRM, time_out);
+	alarm(timeout_s);
+	if (machine_has(HAS_SHSTK))
+		require_eq(shstk_enable(), 0);
+	test->run(&test->variant);
+	exit(KSFT_PASS);
+}
+
+/* Prints the complaints that the kernel logged since the last call. */
+static bool kernel_complained(int kmsg)
+{
+	static const char * const complaints[] = {
+		"WARNING:", "BUG:", "UBSAN:", "Uhhuh", "unchecked MSR access", "irq loop stuck",
+	};
+	const char * const *complaint;
+	bool found = false;
+	char line[2048];
+	ssize_t size;
+
+	while ((size = read(kmsg, line, sizeof(line) - 1)) > 0) {
+		line[size] = '\0';
+		for_each_in(complaint, complaints) {
+			if (strstr(line, *complaint)) {
+				ksft_print_msg("kernel: %s", line);
+				found = true;
+			}
+		}
+	}
+	return found;
+}
+
+static void run_test(const struct test *test, int kmsg)
+{
+	const char *lacking = machine_lacks(test->needs);
+	bool complained;
+	int status;
+	pid_t pid;
+
+	if (lacking) {
+		ksft_test_result_code(KSFT_SKIP, test->name, "needs %s", lacking);
+		return;
+	}
+
+	pid = fork_helper();
+	if (!pid)
+		run_in_child(test);
+	must(waitpid(pid, &status, 0));
+	if (WIFSIGNALED(status))
+		ksft_print_msg("%s\n", strsignal(WTERMSIG(status)));
+	complained = kernel_complained(kmsg);
+	ksft_test_result(!status && !complained, "%s\n", test->name);
+}
+
+static void select_tests(u64 features, char **patterns)
+{
+	unsigned int kept = 0;
+
+	for (unsigned int i = 0; i < nr_tests; i++) {
+		bool wanted = !*patterns;
+
+		for (char **pattern = patterns; *pattern; pattern++)
+			wanted |= !fnmatch(*pattern, tests[i].name, 0);
+		if (wanted && !(tests[i].needs & ~features))
+			tests[kept++] = tests[i];
+	}
+	nr_tests = kept;
+}
+
+static __noreturn void usage(const char *program)
+{
+	fprintf(stderr,
+		"Usage: %s [-l] [-c CPU] [-m FEATURE,...] [-t SECONDS] [PATTERN...]\n"
+		"Runs the tests whose names match a shell pattern; by default, all.\n"
+		"  -l  only list them\n"
+		"  -c  run on this CPU, and so on its PMU in a hybrid machine\n"
+		"  -m  leave out the tests that need other features than these\n"
+		"  -t  time limit of one test, 0 for none (default %d)\n",
+		program, DEFAULT_TIMEOUT_S);
+	exit(KSFT_FAIL);
+}
+
+int run_tests(int argc, char **argv)
+{
+	int option, kmsg, cpu = sched_getcpu();
+	u64 features = ~0ULL;
+	bool list = false;
+
+	while ((option = getopt(argc, argv, "lc:m:t:")) != -1) {
+		switch (option) {
+		case 'l':
+			list = true;
+			break;
+		case 'c':
+			cpu = parse_number(optarg);
+			break;
+		case 'm':
+			features = parse_features(optarg);
+			break;
+		case 't':
+			timeout_s = parse_number(optarg);
+			break;
+		default:
+			usage(argv[0]);
+		}
+	}
+	select_tests(features, argv + optind);
+
+	if (list) {
+		for (unsigned int i = 0; i < nr_tests; i++)
+			puts(tests[i].name);
+		return KSFT_PASS;
+	}
+
+	ksft_print_header();
+	machine_move_to(cpu);
+	ksft_set_plan(nr_tests);
+
+	/* Without the right to read the log, reads fail and it looks clean. */
+	kmsg = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	lseek(kmsg, 0, SEEK_END);
+
+	for (unsigned int i = 0; i < nr_tests; i++)
+		run_test(&tests[i], kmsg);
+	ksft_finished();
+}

@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+#include <sys/syscall.h>
+#include <linux/hw_breakpoint.h>
+
+#include "machine.h"
+#include "source.h"
+#include "work.h"
+
+#define CLOCK_PERIOD_NS		300000
+#define SA_RESTORER		0x04000000
+
+static struct perf_event_attr user_only(struct perf_event_attr attr)
+{
+	attr.exclude_kernel = 1;
+	return attr;
+}
+
+static struct perf_event_attr with_kernel(struct perf_event_attr attr)
+{
+	attr.exclude_kernel = 0;
+	return attr;
+}
+
+struct perf_event_attr hardware_attr(enum perf_hw_id id, u64 period)
+{
+	u64 pmu = machine_has(HAS_HYBRID) ? pmu_type(core_pmu()) : 0;
+
+	return user_only(base_attr(PERF_TYPE_HARDWARE, pmu << PERF_PMU_TYPE_SHIFT | id, period));
+}
+
+struct perf_event_attr counter_attr(u64 period)
+{
+	return hardware_attr(PERF_COUNT_HW_INSTRUCTIONS, period);
+}
+
+struct perf_event_attr pebs_attr(u64 period, enum pebs_mode mode)
+{
+	struct perf_event_attr attr = counter_attr(period);
+
+	attr.precise_ip = 2;
+	/* The driver does not batch records for an event with a call chain. */
+	if (mode == PEBS_SINGLE) {
+		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+		attr.exclude_callchain_kernel = 1;
+		attr.exclude_callchain_user = 1;
+	}
+	if (mode == PEBS_NO_RELOAD)
+		attr.wakeup_events = 1;
+	return attr;
+}
+
+struct perf_event_attr breakpoint_attr(u64 address)
+{
+	struct perf_event_attr attr = base_attr(PERF_TYPE_BREAKPOINT, 0, 1);
+
+	attr.bp_type = HW_BREAKPOINT_X;
+	attr.bp_addr = address;
+	attr.bp_len = sizeof(long);
+	return attr;
+}
+
+struct perf_event_attr uprobe_attr(const void *address)
+{
+	struct perf_event_attr attr = base_attr(pmu_type("uprobe"), 0, 1);
+
+	attr.uprobe_path = (uintptr_t)"/proc/self/exe";
+	attr.probe_offset = (const char *)address - __executable_start;
+	return attr;
+}
+
+static struct perf_event_attr cpu_clock(void)
+{
+	return user_only(base_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, CLOCK_PERIOD_NS));
+}
+
+static struct perf_event_attr page_faults(void)
+{
+	return user_only(base_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 1));
+}
+
+static struct perf_event_attr switches(void)
+{
+	return base_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, 1);
+}
+
+static struct perf_event_attr tracepoint(void)
+{
+	const char *id = read_file(TRACEFS "/events/raw_syscalls/sys_enter/id");
+
+	require(id, "there is no raw_syscalls:sys_enter");
+	return base_attr(PERF_TYPE_TRACEPOINT, parse_number(id), 1);
+}
+
+static struct perf_event_attr kprobe(void)
+{
+	struct perf_event_attr attr = base_attr(pmu_type("kprobe"), 0, 1);
+
+	attr.kprobe_func = (uintptr_t)"__task_pid_nr_ns";
+	return attr;
+}
+
+static struct perf_event_attr uprobe(void)
+{
+	return uprobe_attr(work_probed);
+}
+
+static struct perf_event_attr breakpoint(void)
+{
+	return user_only(breakpoint_attr((uintptr_t)work_probed));
+}
+
+static struct perf_event_attr watchpoint(void)
+{
+	struct perf_event_attr attr = user_only(breakpoint_attr((uintptr_t)&work_watched));
+
+	attr.bp_type = HW_BREAKPOINT_W;
+	return attr;
+}
+
+static struct perf_event_attr counter(void)
+{
+	return counter_attr(PERIOD);
+}
+
+static struct perf_event_attr kernel_counter(void)
+{
+	return with_kernel(counter_attr(PERIOD));
+}
+
+static struct perf_event_attr pebs_large(void)
+{
+	return pebs_attr(PERIOD, PEBS_LARGE);
+}
+
+static struct perf_event_attr pebs_single(void)
+{
+	return pebs_attr(PERIOD, PEBS_SINGLE);
+}
+
+static struct perf_event_attr pebs_no_reload(void)
+{
+	return pebs_attr(PERIOD, PEBS_NO_RELOAD);
+}
+
+static struct perf_event_attr pebs_kernel(void)
+{
+	return with_kernel(pebs_attr(PERIOD, PEBS_LARGE));
+}
+
+const struct source sources[NR_SOURCES] = {
+	[SOURCE_CPU_CLOCK]	= { "cpu-clock", cpu_clock, 0, 500, OP_SPIN },
+	[SOURCE_PAGE_FAULTS]	= { "page-faults", page_faults, 0, 10, OP_FAULT },
+	[SOURCE_SWITCHES]	= { "context-switches", switches, HAS_ROOT, 10, OP_SLEEP },
+	[SOURCE_TRACEPOINT]	= { "tracepoint", tracepoint, HAS_ROOT | HAS_TRACEFS,
+				    10, OP_SYSCALL },
+	[SOURCE_KPROBE]		= { "kprobe", kprobe, HAS_ROOT | HAS_KPROBE, 10, OP_SYSCALL },
+	[SOURCE_UPROBE]		= { "uprobe", uprobe, HAS_ROOT | HAS_UPROBE, 10 },
+	[SOURCE_BREAKPOINT]	= { "breakpoint", breakpoint, 0, 10 },
+	[SOURCE_WATCHPOINT]	= { "watchpoint", watchpoint, 0, 10 },
+	[SOURCE_COUNTER]	= { "counter", counter, HAS_PMU, 20, OP_SPIN },
+	[SOURCE_KERNEL_COUNTER]	= { "counter with kernel", kernel_counter, HAS_ROOT | HAS_PMU,
+				    100, OP_SYSCALL },
+	[SOURCE_PEBS_LARGE]	= { "pebs large", pebs_large, HAS_PEBS, 50, OP_SPIN },
+	[SOURCE_PEBS_SINGLE]	= { "pebs single", pebs_single, HAS_PEBS, 20, OP_SPIN },
+	[SOURCE_PEBS_NO_RELOAD]	= { "pebs without reload", pebs_no_reload, HAS_PEBS, 20, OP_SPIN },
+	[SOURCE_PEBS_KERNEL]	= { "pebs with kernel", pebs_kernel, HAS_ROOT | HAS_PEBS,
+				    100, OP_SYSCALL },
+};
+
+bool source_is_pebs(const struct source *source)
+{
+	return source->needs & HAS_PEBS;
+}
+
+u64 source_needs(const struct source *source, const struct regset *set)
+{
+	return source->needs |
+	       (source_is_pebs(source) ? regset_pebs_needs(set) : regset_needs(set));
+}
+
+struct perf_event_attr source_widest_attr(const struct source *source, u64 sides)
+{
+	struct regset set = widest_regset(source_is_pebs(source));
+	struct perf_event_attr attr = source->attr();
+
+	attr_request(&attr, sides, &set);
+	return attr;
+}
+
+void catch_with_image(int signal, const struct image *image)
+{
+	/* The kernel's struct sigaction, since the C library would use its own restorer. */
+	struct {
+		void (*handler)(int signal);
+		u64 flags;
+		void (*restorer)(void);
+		u64 mask;
+	} action = { work_handler, SA_RESTORER | SA_RESTART, work_restorer };
+
+	handler_image = image;
+	must(syscall(SYS_rt_sigaction, signal, &action, NULL, sizeof(action.mask)));
+}
+
+void provoke(const struct source *source, const struct image *image)
+{
+	image_load(image);
+	work_hold(source->rounds, source->ops);
+}
+
+static void require_held_side(const struct sample *sample, const struct side *side,
+			      const struct state *state)
+{
+	require_state(sample, side, state);
+	require_gpr(sample, side, PERF_REG_X86_R8, MARKER_R8);
+	require_gpr(sample, side, PERF_REG_X86_R9, MARKER_R9);
+	require_gpr(sample, side, PERF_REG_X86_R10, MARKER_R10);
+	require_gpr(sample, side, PERF_REG_X86_SSP, work_ssp);
+}
+
+/*
+ * An NMI can find the entry frame half written, and a PEBS record can be
+ * drained when its moment has passed: such a side is left out. On the intr
+ * side, the kernel runs with the registers of whichever task last used them.
+ * All this is rare. Returns whether the side showed the task's state.
+ */
+static bool check_kernel_side(const struct event *event, const struct sample *sample,
+			      const struct side *side, const struct state *state)
+{
+	if (side == &sample->intr) {
+		require_gpr(sample, side, PERF_REG_X86_SSP, 0);
+		return side_is_complete(side) && !side_difference(side, state);
+	}
+
+	if ((!side->abi && event->attr.type == PERF_TYPE_HARDWARE) ||
+	    (!side_is_complete(side) && event->attr.precise_ip))
+		return false;
+
+	require_held_side(sample, side, state);
+	return true;
+}
+
+void require_held(struct event *event, const struct state *state)
+{
+	const struct side *side;
+	struct sample sample;
+
+	while (event_next(event, &sample)) {
+		for_each_side(side, &sample) {
+			bool shown = true;
+
+			/* A sample that skidded into an excluded kernel has no IP. */
+			if (sample_in_user(&sample) && sample.ip)
+				require_held_side(&sample, side, state);
+			else
+				shown = check_kernel_side(event, &sample, side, state);
+			event->unconfirmed += !shown;
+		}
+	}
+}
+
+void sample_held(struct event *event, const struct source *source, const struct state *state,
+		 u64 count)
+{
+	u64 first = event->samples;
+	struct image image;
+
+	image_build(&image, state);
+	event->unconfirmed = 0;
+	while (event->samples < first + count) {
+		provoke(source, &image);
+		require_held(event, state);
+	}
+	require(event->unconfirmed <= (event->samples - first) / 2,
+		"%llu sides of %llu samples were missing or not the task's", event->unconfirmed,
+		event->samples - first);
+}
+
+void test_held(const struct perf_event_attr *attr, const struct source *source, u64 count)
+{
+	static u8 seed;
+	struct state state;
+	struct event event;
+
+	/* A new state each time, or one left over from the last would pass. */
+	state_fill(&state, getpid() + seed++);
+	event_open(&event, attr);
+	sample_held(&event, source, &state, count);
+	event_close(&event);
+}
