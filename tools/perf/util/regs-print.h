@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_REGS_PRINT_H
+#define __PERF_REGS_PRINT_H
+
+#include <stdio.h>
+
+struct regs_dump;
+
+enum regs_style {
+	/* "   AX:0x1   YMM[2][3]:0xab ", for 'perf script' and its languages */
+	REGS_STYLE_TOKENS,
+	/* ".... YMM[2][3] 0x00000000000000ab\n", for 'perf report -D' */
+	REGS_STYLE_LINES,
+};
+
+int regs_dump__fprintf(const struct regs_dump *regs, const char *arch, enum regs_style style,
+		       FILE *fp);
+
+#endif /* __PERF_REGS_PRINT_H */
