@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+// Decides what is worth telling.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "analysis/collector.h"
+
+namespace perfregs {
+
+struct Stake {
+  const Site* site = nullptr;
+  uint64_t samples = 0;
+};
+
+struct SiteFinding {
+  Finding finding;            // but for its `instruction`
+  std::vector<Stake> stakes;  // the worst first
+};
+
+// In no particular order.
+std::vector<SiteFinding> find_troubles(std::span<const std::unique_ptr<Site>> sites,
+                                       const Sums& sums, std::span<const Event> events);
+
+}  // namespace perfregs

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+target_sources(perfregs PRIVATE
+  address_space.cc binary.cc debug_info.cc elf_file.cc finder.cc machine.cc read_file.cc
+  symbol_table.cc symbolizer.cc)
+
+# perf's own demangler, and the checksum of .gnu_debuglink.
+target_link_libraries(perfregs PRIVATE iberty z)

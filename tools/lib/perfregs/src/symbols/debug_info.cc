@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include "symbols/debug_info.h"
+
+#include <dwarf.h>
+
+#include <string_view>
+
+#include "symbols/elf_file.h"
+
+namespace perfregs {
+namespace {
+
+using Kind = Parameter::Kind;
+
+std::vector<Dwarf_Die> children(Dwarf_Die parent) {
+  std::vector<Dwarf_Die> result;
+  Dwarf_Die child;
+  for (int end = dwarf_child(&parent, &child); end == 0; end = dwarf_siblingof(&child, &child)) {
+    result.push_back(child);
+  }
+  return result;
+}
+
+std::optional<Dwarf_Word> number(Dwarf_Die& die, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word value = 0;
+  if (dwarf_formudata(dwarf_attr_integrate(&die, name, &attribute), &value) != 0) return {};
+  return value;
+}
+
+// The inlined calls that hold an address, outermost first.
+std::vector<Dwarf_Die> inlined_calls(Dwarf_Die scope, uint64_t address) {
+  std::vector<Dwarf_Die> calls;
+  for (bool deeper = true; deeper;) {
+    deeper = false;
+    for (Dwarf_Die child : children(scope)) {
+      if (dwarf_haspc(&child, address) != 1) continue;
+      if (dwarf_tag(&child) == DW_TAG_inlined_subroutine) calls.push_back(child);
+      scope = child;
+      deeper = true;
+      break;
+    }
+  }
+  return calls;
+}
+
+bool is_system_header(std::string_view file) {
+  return file.starts_with("/usr/include/") || file.starts_with("/usr/lib/") ||
+         file.ends_with("intrin.h");
+}
+
+// Without typedefs and qualifiers; nothing for void.
+std::optional<Dwarf_Die> type_of(Dwarf_Die& die) {
+  Dwarf_Attribute attribute;
+  Dwarf_Die type;
+  if (dwarf_formref_die(dwarf_attr_integrate(&die, DW_AT_type, &attribute), &type) == nullptr ||
+      dwarf_peel_type(&type, &type) != 0) {
+    return std::nullopt;
+  }
+  return type;
+}
+
+Kind kind_of(Dwarf_Die& type) {
+  switch (dwarf_tag(&type)) {
+    case DW_TAG_pointer_type:
+    case DW_TAG_reference_type:
+    case DW_TAG_rvalue_reference_type:
+      return Kind::kPointer;
+    case DW_TAG_enumeration_type:
+      return Kind::kSigned;
+    case DW_TAG_base_type:
+      break;
+    default:
+      return Kind::kOther;
+  }
+  if (dwarf_bytesize(&type) > 8) return Kind::kOther;
+  switch (number(type, DW_AT_encoding).value_or(0)) {
+    case DW_ATE_signed:
+    case DW_ATE_signed_char:
+      return Kind::kSigned;
+    case DW_ATE_unsigned:
+    case DW_ATE_unsigned_char:
+    case DW_ATE_boolean:
+    case DW_ATE_UTF:
+      return Kind::kUnsigned;
+    case DW_ATE_float:
+      return Kind::kFloat;
+    default:
+      return Kind::kOther;
+  }
+}
+
+std::optional<unsigned> register_at(Dwarf_Die& variable, uint64_t address) {
+  Dwarf_Attribute attribute;
+  Dwarf_Op* operation = nullptr;
+  size_t length = 0;
+  if (dwarf_getlocation_addr(dwarf_attr(&variable, DW_AT_location, &attribute), address, &operation,
+                             &length, 1) != 1 ||
+      length != 1) {
+    return std::nullopt;
+  }
+  if (operation->atom == DW_OP_regx) return operation->number;
+  if (operation->atom < DW_OP_reg0 || operation->atom > DW_OP_reg31) return std::nullopt;
+  return operation->atom - DW_OP_reg0;
+}
+
+}  // namespace
+
+DebugInfo::DebugInfo(const ElfFile& file)
+    : dwarf_(dwarf_begin_elf(file.elf(), DWARF_C_READ, nullptr)) {}
+
+DebugInfo::~DebugInfo() { dwarf_end(dwarf_); }
+
+std::optional<Dwarf_Die> DebugInfo::unit_at(uint64_t address) {
+  Dwarf_Die unit;
+  if (dwarf_addrdie(dwarf_, address, &unit) != nullptr) return unit;
+  // Clang writes no .debug_aranges.
+  for (Dwarf_CU* next = nullptr;
+       dwarf_get_units(dwarf_, next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
+    if (dwarf_haspc(&unit, address) == 1) return unit;
+  }
+  return std::nullopt;
+}
+
+std::optional<Dwarf_Die> DebugInfo::function_at(Dwarf_Die& unit, uint64_t address) {
+  const auto [entry, is_new] = functions_.try_emplace(dwarf_dieoffset(&unit));
+  std::vector<Dwarf_Die>& functions = entry->second;
+  if (is_new) {
+    const auto collect = [](Dwarf_Die* function, void* into) -> int {
+      static_cast<std::vector<Dwarf_Die>*>(into)->push_back(*function);
+      return DWARF_CB_OK;
+    };
+    dwarf_getfuncs(&unit, collect, &functions, 0);
+  }
+  for (Dwarf_Die& function : functions) {
+    if (dwarf_haspc(&function, address) == 1) return function;
+  }
+  return std::nullopt;
+}
+
+SourceLine DebugInfo::line_at(uint64_t address) {
+  auto unit = unit_at(address);
+  Dwarf_Line* row = unit ? dwarf_getsrc_die(&*unit, address) : nullptr;
+  const char* file = dwarf_linesrc(row, nullptr, nullptr);
+  int line = 0;
+  if (file == nullptr || dwarf_lineno(row, &line) != 0) return {};
+  SourceLine result{file, static_cast<unsigned>(line)};
+  if (!is_system_header(result.file)) return result;
+
+  const auto function = function_at(*unit, address);
+  Dwarf_Files* files = nullptr;
+  if (!function || dwarf_getsrcfiles(&*unit, &files, nullptr) != 0) return result;
+  for (auto calls = inlined_calls(*function, address); !calls.empty(); calls.pop_back()) {
+    const auto index = number(calls.back(), DW_AT_call_file);
+    file = index ? dwarf_filesrc(files, *index, nullptr, nullptr) : nullptr;
+    if (file == nullptr || is_system_header(file)) continue;
+    return {file, static_cast<unsigned>(number(calls.back(), DW_AT_call_line).value_or(0))};
+  }
+  return result;
+}
+
+std::optional<Signature> DebugInfo::signature_at(uint64_t address) {
+  auto unit = unit_at(address);
+  auto function = unit ? function_at(*unit, address) : std::nullopt;
+  if (!function) return std::nullopt;
+  // For assembly there are lines and functions, but no parameters.
+  if (dwarf_srclang(&*unit) == DW_LANG_Mips_Assembler) return std::nullopt;
+
+  Signature signature;
+  auto result = type_of(*function);
+  signature.returns_aggregate = result && kind_of(*result) == Kind::kOther;
+  for (Dwarf_Die child : children(*function)) {
+    if (dwarf_tag(&child) != DW_TAG_formal_parameter) continue;
+    Parameter& parameter = signature.parameters.emplace_back();
+    if (const char* name = dwarf_diename(&child)) parameter.name = name;
+    if (auto type = type_of(child)) {
+      parameter.kind = kind_of(*type);
+      parameter.size = number(*type, DW_AT_byte_size).value_or(sizeof(uint64_t));
+    }
+    parameter.dwarf_register = register_at(child, address);
+  }
+  return signature;
+}
+
+}  // namespace perfregs

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include "symbols/symbol_table.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <tuple>
+
+#include "symbols/elf_file.h"
+#include "symbols/read_file.h"
+
+// libiberty would declare basename() in a way that clashes with glibc.
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+
+namespace perfregs {
+namespace {
+
+using Binding = FunctionSymbol::Binding;
+
+// A symbol without a size reaches to the next one, but not across a gap this wide.
+constexpr uint64_t kLongestUnsizedSymbol = 256 << 10;
+constexpr uint64_t kPltStubSize = 16;
+
+// The entries of a section that is an array.
+struct Table {
+  explicit Table(Elf_Scn* section) {
+    if (section == nullptr || gelf_getshdr(section, &header) == nullptr) return;
+    data = elf_getdata(section, nullptr);
+    if (data != nullptr && header.sh_entsize != 0) {
+      size = static_cast<int>(std::min<uint64_t>(data->d_size / header.sh_entsize, INT32_MAX));
+    }
+  }
+
+  GElf_Shdr header{};
+  Elf_Data* data = nullptr;
+  int size = 0;
+};
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line;
+}
+
+// Takes a number and the space after it.
+std::optional<uint64_t> take_hex(std::string_view& text) {
+  if (text.starts_with("0x")) text.remove_prefix(2);
+  uint64_t value = 0;
+  const char* end = text.data() + text.size();
+  const auto [next, error] = std::from_chars(text.data(), end, value, 16);
+  if (error != std::errc() || next == end) return std::nullopt;
+  text.remove_prefix(next + 1 - text.data());
+  return value;
+}
+
+// Of several names for one address, the lowest rank is the one that perf shows.
+auto rank(const FunctionSymbol& symbol) {
+  return std::tuple(symbol.size == 0, symbol.binding, symbol.raw_name.find_first_not_of('_'),
+                    -static_cast<int64_t>(symbol.raw_name.size()));
+}
+
+}  // namespace
+
+bool SymbolTable::add_elf_symbols(const ElfFile& file, std::string_view section_name) {
+  const Table table(file.section(section_name));
+  symbols_.reserve(symbols_.size() + table.size);
+  for (int n = 0; n < table.size; ++n) {
+    GElf_Sym symbol;
+    if (gelf_getsym(table.data, n, &symbol) == nullptr || symbol.st_shndx == SHN_UNDEF) continue;
+    const unsigned type = GELF_ST_TYPE(symbol.st_info);
+    if (type != STT_FUNC && type != STT_GNU_IFUNC) {
+      // Hand-written assembly often has bare labels.
+      GElf_Shdr home;
+      if (type != STT_NOTYPE || symbol.st_shndx >= SHN_LORESERVE ||
+          gelf_getshdr(elf_getscn(file.elf(), symbol.st_shndx), &home) == nullptr ||
+          (home.sh_flags & SHF_EXECINSTR) == 0) {
+        continue;
+      }
+    }
+    const char* name = elf_strptr(file.elf(), table.header.sh_link, symbol.st_name);
+    // Arm marks code and data with "$x" and "$d", and Thumb functions with bit 0.
+    if (name == nullptr || name[0] == '\0' || name[0] == '$') continue;
+    if (file.machine() == EM_ARM) symbol.st_value &= ~uint64_t{1};
+
+    const unsigned bind = GELF_ST_BIND(symbol.st_info);
+    const Binding strong = bind == STB_LOCAL ? Binding::kLocal : Binding::kGlobal;
+    symbols_.push_back(
+        {symbol.st_value, symbol.st_size, name, bind == STB_WEAK ? Binding::kWeak : strong});
+  }
+  return table.size != 0;
+}
+
+// An x86-64 stub jumps through a slot of the GOT, and that slot's relocation names the function.
+void SymbolTable::add_plt_stubs(const ElfFile& file) {
+  if (file.machine() != EM_X86_64) return;
+  const Table relocations(file.section(".rela.plt"));
+  const Table dynamic(file.section(".dynsym"));
+  std::unordered_map<uint64_t, const char*> slots;
+  for (int n = 0; n < relocations.size; ++n) {
+    GElf_Rela relocation;
+    GElf_Sym symbol;
+    if (gelf_getrela(relocations.data, n, &relocation) == nullptr) return;
+    const auto index = static_cast<int>(GELF_R_SYM(relocation.r_info));
+    if (gelf_getsym(dynamic.data, index, &symbol) == nullptr) continue;
+    const char* name = elf_strptr(file.elf(), dynamic.header.sh_link, symbol.st_name);
+    if (name != nullptr && name[0] != '\0') slots[relocation.r_offset] = name;
+  }
+
+  constexpr std::string_view kJump = "\xff\x25";  // jmp *disp32(%rip)
+  constexpr size_t kJumpSize = kJump.size() + sizeof(int32_t);
+  for (const char* section : {".plt", ".plt.sec"}) {
+    const GElf_Shdr header = Table(file.section(section)).header;
+    const std::span<const uint8_t> code = file.code_at(header.sh_addr);
+    const uint64_t size = std::min<uint64_t>(header.sh_size, code.size());
+    for (uint64_t at = 0; at + kPltStubSize <= size; at += kPltStubSize) {
+      const std::string_view stub(reinterpret_cast<const char*>(&code[at]), kPltStubSize);
+      const size_t jump = stub.find(kJump);
+      if (jump > kPltStubSize - kJumpSize) continue;
+      uint32_t displacement = 0;
+      std::memcpy(&displacement, &stub[jump + kJump.size()], sizeof(displacement));
+      const uint64_t start = header.sh_addr + at;
+      const auto slot =
+          slots.find(start + jump + kJumpSize + static_cast<int32_t>(le32toh(displacement)));
+      if (slot != slots.end()) {
+        symbols_.push_back({start, kPltStubSize, slot->second, Binding::kGlobal, true});
+      }
+    }
+  }
+}
+
+std::string_view SymbolTable::read_text(const std::string& path) {
+  return texts_.emplace_back(read_file(path));
+}
+
+bool SymbolTable::add_kallsyms(const std::string& path) {
+  constexpr size_t kShortLine = 32;
+  std::string_view text = read_text(path);
+  symbols_.reserve(text.size() / kShortLine);
+  while (!text.empty()) {
+    std::string_view line = take_line(text);  // ADDRESS TYPE NAME<tab>[MODULE]
+    const uint64_t address = take_hex(line).value_or(0);
+    if (address == 0 || line.size() < 3) continue;
+    const char type = line[0];
+    if (type != 'T' && type != 't' && type != 'W' && type != 'w') continue;
+    const std::string_view name = line.substr(2, line.find('\t') - 2);
+    const Binding strong = type == 't' ? Binding::kLocal : Binding::kGlobal;
+    symbols_.push_back({address, 0, name, type == 'W' ? Binding::kWeak : strong});
+  }
+  return !symbols_.empty();
+}
+
+bool SymbolTable::add_perf_map(const std::string& path) {
+  for (std::string_view text = read_text(path); !text.empty();) {
+    std::string_view line = take_line(text);  // START SIZE NAME
+    const auto start = take_hex(line);
+    const auto size = take_hex(line);
+    if (start && size && !line.empty()) symbols_.push_back({*start, *size, line});
+  }
+  return !symbols_.empty();
+}
+
+std::optional<uint64_t> SymbolTable::address_of(std::string_view raw_name) const {
+  for (const FunctionSymbol& symbol : symbols_) {
+    if (symbol.raw_name == raw_name) return symbol.start;
+  }
+  return std::nullopt;
+}
+
+void SymbolTable::index() {
+  const auto by_start = [](const auto& a, const auto& b) { return a.start < b.start; };
+  // kallsyms is in order up to its modules.
+  const auto unsorted = std::is_sorted_until(symbols_.begin(), symbols_.end(), by_start);
+  std::stable_sort(unsorted, symbols_.end(), by_start);
+  std::inplace_merge(symbols_.begin(), unsorted, symbols_.end(), by_start);
+
+  size_t kept = 0;
+  for (const FunctionSymbol& symbol : symbols_) {
+    FunctionSymbol* last = kept != 0 ? &symbols_[kept - 1] : nullptr;
+    if (last != nullptr && last->start == symbol.start) {
+      if (rank(symbol) < rank(*last)) *last = symbol;
+      continue;
+    }
+    // A label inside a function does not end it.
+    if (last != nullptr && symbol.size == 0 && symbol.start - last->start < last->size) continue;
+    symbols_[kept++] = symbol;
+  }
+  symbols_.resize(kept);
+
+  for (size_t n = 0; n < kept; ++n) {
+    if (symbols_[n].size != 0) continue;
+    const uint64_t gap = n + 1 < kept ? symbols_[n + 1].start - symbols_[n].start : UINT64_MAX;
+    symbols_[n].size = std::min(gap, kLongestUnsizedSymbol);
+  }
+}
+
+const FunctionSymbol* SymbolTable::find(uint64_t address) const {
+  const auto above = std::partition_point(symbols_.begin(), symbols_.end(),
+                                          [&](const auto& s) { return s.start <= address; });
+  if (above == symbols_.begin() || address - above[-1].start >= above[-1].size) return nullptr;
+  return &above[-1];
+}
+
+std::string_view SymbolTable::name(const FunctionSymbol& symbol) const {
+  const bool mangled = symbol.raw_name.starts_with("_Z") || symbol.raw_name.starts_with("_R");
+  if (!mangled && !symbol.is_plt) return symbol.raw_name;
+
+  const std::lock_guard lock(names_mutex_);
+  const auto [entry, is_new] = names_.try_emplace(&symbol, symbol.raw_name);
+  std::string& name = entry->second;
+  if (is_new) {
+    const std::unique_ptr<char, void (*)(void*)> plain(cplus_demangle(name.c_str(), DMGL_NO_OPTS),
+                                                       std::free);
+    if (plain) name = plain.get();
+    if (symbol.is_plt) name += "@plt";
+  }
+  return name;
+}
+
+}  // namespace perfregs

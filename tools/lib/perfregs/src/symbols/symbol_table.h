@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+// The functions of one binary, by address.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace perfregs {
+
+class ElfFile;
+
+struct FunctionSymbol {
+  enum class Binding : uint8_t { kGlobal, kLocal, kWeak };
+
+  uint64_t start = 0;
+  uint64_t size = 0;
+  std::string_view raw_name;
+  Binding binding = Binding::kGlobal;
+  bool is_plt = false;
+};
+
+// Filled by one thread, and then read by any.
+class SymbolTable {
+ public:
+  // The file must outlive the table. False if it has no such section.
+  bool add_elf_symbols(const ElfFile& file, std::string_view section_name);
+  void add_plt_stubs(const ElfFile& file);
+  // False if the file cannot be read or hides its addresses.
+  bool add_kallsyms(const std::string& path);
+  // /tmp/perf-PID.map, which a JIT compiler writes.
+  bool add_perf_map(const std::string& path);
+
+  // Before index(), which keeps only one name for an address.
+  std::optional<uint64_t> address_of(std::string_view raw_name) const;
+  // After the last symbol was added.
+  void index();
+
+  const FunctionSymbol* find(uint64_t address) const;
+  // As perf shows it. Lives as long as the table.
+  std::string_view name(const FunctionSymbol& symbol) const;
+
+ private:
+  std::string_view read_text(const std::string& path);
+
+  std::vector<FunctionSymbol> symbols_;
+  std::deque<std::string> texts_;
+  mutable std::mutex names_mutex_;
+  mutable std::unordered_map<const FunctionSymbol*, std::string> names_;
+};
+
+}  // namespace perfregs
