@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "report/tables.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "report/wording.h"
+
+namespace perfregs::cli {
+namespace {
+
+// Rarer values are not worth their room, and their counts may be far too low.
+constexpr double kFrequentValue = 0.02;
+// A register that nothing is known about is shown only if it tends to one value.
+constexpr double kTelling = 0.1;
+
+void drop_empty_columns(Table& table) {
+  for (auto column = std::ssize(table.columns) - 1; column >= 0; --column) {
+    if (std::ranges::any_of(table.rows, [&](const auto& row) { return !row[column].empty(); })) {
+      continue;
+    }
+    table.columns.erase(table.columns.begin() + column);
+    for (auto& row : table.rows) row.erase(row.begin() + column);
+  }
+}
+
+std::string figure_cell(double share, uint64_t samples) {
+  return samples != 0 ? fmt::format("{} ({})", percent(share), with_commas(samples)) : "";
+}
+
+std::string width_cell(const Usage& usage) {
+  const uint64_t total = std::accumulate(usage.widths.begin() + 1, usage.widths.end(), uint64_t{0});
+  std::vector<std::string> parts;
+  for (const Width width : {Width::k512, Width::k256, Width::k128, Width::kScalar}) {
+    const double share = share_of(usage.widths[static_cast<size_t>(width)], total);
+    if (share >= 0.995) return fmt::format("{} ({})", width_name(width), with_commas(total));
+    if (share >= 0.005) parts.push_back(fmt::format("{:.0f}% {}", share * 100, width_name(width)));
+  }
+  return total != 0 ? fmt::format("{} ({})", fmt::join(parts, ", "), with_commas(total)) : "";
+}
+
+// The shares that are not 0%, or with `all` every one that was measured.
+std::vector<std::string> value_shares(const LaneValues& values, bool all) {
+  std::vector<std::string> parts;
+  for (const auto& [figure, name] :
+       {std::pair(&values.zero, "zero"), std::pair(&values.denormal, "denormal"),
+        std::pair(&values.nan, "NaN"), std::pair(&values.infinite, "infinite")}) {
+    if (all ? figure->samples != 0 : figure->matching_lanes != 0) {
+      parts.push_back(fmt::format("{} {}", percent(figure->share()), name));
+    }
+  }
+  return parts;
+}
+
+std::string operand_values(const Operand& operand, size_t max_values, size_t max_lanes) {
+  if (operand.visibility != Operand::Visibility::kVisible) {
+    return fmt::format("not visible: {}", visibility_name(operand.visibility));
+  }
+  const ValueProfile& profile = operand.profile;
+  if (profile.samples == 0) return coverage_text(operand.registers);
+
+  std::vector<std::string> parts;
+  for (const TopValue& value : profile.top) {
+    const double share = share_of(value.samples, profile.samples);
+    const bool chance = value.samples == 1 && profile.samples > 1;
+    if (parts.size() == max_values || share < kFrequentValue || chance) break;
+    const std::string text = value_text(operand, value, max_lanes);
+    parts.push_back(share == 1 && profile.samples > 1
+                        ? "always " + text
+                        : fmt::format("{} in {}", text, percent(share)));
+  }
+  std::string text = parts.empty() ? "varies" : fmt::format("{}", fmt::join(parts, ", "));
+  const auto shares = value_shares(operand.values, false);
+  if (!shares.empty()) text = fmt::format("{}; {}", fmt::join(shares, ", "), text);
+  if (operand.registers.skidded + operand.registers.not_collected != 0) {
+    text += fmt::format(" ({})", counted(profile.samples, "sample"));
+  }
+  return text;
+}
+
+// Without a signature, most of the registers that could be arguments are not.
+bool is_worth_showing(const Operand& argument) {
+  if (!argument.parameter.empty()) return true;
+  if (argument.type.kind == ElementType::Kind::kFloat) return false;
+  return argument.role == Operand::Role::kArgument ||
+         (argument.profile.invariance() >= kTelling && argument.profile.top[0].samples > 1);
+}
+
+}  // namespace
+
+Table function_table(const Subject& subject, size_t event, size_t limit) {
+  Table table{{{"Samples", true},
+               {"At stake", true},
+               {"Width"},
+               {"Mask", true},
+               {"Zero", true},
+               {"Denormal", true},
+               {"NaN/inf", true},
+               {"Lanes"},
+               {"Function"},
+               {"Source"}},
+              {}};
+  const uint64_t total = subject.samples_of(event);
+  for (const FunctionReport& function : subject.report.functions) {
+    if (function.event != event) continue;
+    if (table.rows.size() == limit && limit != 0) break;
+    const LaneValues& values = function.values;
+    const Coverage& lanes = function.value_registers;
+    table.rows.push_back(
+        {figure_cell(share_of(function.samples, total), function.samples),
+         function.at_stake != 0 ? percent(share_of(function.at_stake, total)) : "",
+         width_cell(function), figure_cell(function.mask.share(), function.mask.samples),
+         figure_cell(values.zero.share(), values.zero.samples),
+         figure_cell(values.denormal.share(), values.denormal.samples),
+         figure_cell(values.nan.share() + values.infinite.share(), values.nan.samples),
+         coverage_text(lanes), function_name(function),
+         function.source_file.empty() && !function.function.empty()
+             ? std::string(file_name(function.binary))
+             : source_place(function)});
+  }
+  drop_empty_columns(table);
+  return table;
+}
+
+Table operand_table(const InstructionReport& instruction, size_t max_values, size_t max_lanes) {
+  Table table{{{"Operand"}, {"Role"}, {"Type"}, {"Values"}}, {}};
+  const auto add = [&](const Operand& operand) {
+    std::string role(role_name(operand.role));
+    if (operand.role == Operand::Role::kArgument) {
+      role += operand.parameter.empty() ? "?" : " " + operand.parameter;
+    }
+    std::string type;
+    if (operand.lanes > 1) type = fmt::format("{} x ", operand.lanes);
+    if (operand.lanes > 1 || operand.type.kind != ElementType::Kind::kBits) {
+      type += type_name(operand.type);
+    }
+    table.rows.push_back(
+        {operand.name, role, type, operand_values(operand, max_values, max_lanes)});
+  };
+  for (const Operand& operand : instruction.operands) add(operand);
+  for (const Operand& argument : instruction.arguments) {
+    if (is_worth_showing(argument)) add(argument);
+  }
+  drop_empty_columns(table);
+  return table;
+}
+
+std::vector<std::string> lane_figures(const InstructionReport& instruction) {
+  std::vector<std::string> lines;
+  const auto add = [&](std::string_view name, const std::string& shares, uint64_t samples,
+                       const Coverage& coverage) {
+    const std::string quality = coverage_text(coverage);
+    if (samples != 0) {
+      lines.push_back(fmt::format("{}: {} ({}, exact)", name, shares, counted(samples, "sample")));
+    } else if (!quality.empty() && coverage.exact == 0) {
+      lines.push_back(fmt::format("{}: {}", name, quality));
+    }
+  };
+  add("mask", percent(instruction.mask.share()) + " of the lanes active", instruction.mask.samples,
+      instruction.mask_registers);
+  const LaneValues& values = instruction.values;
+  add("lanes", fmt::format("{}", fmt::join(value_shares(values, true), ", ")),
+      std::max(values.zero.samples, values.denormal.samples), instruction.value_registers);
+  return lines;
+}
+
+}  // namespace perfregs::cli

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "report/wording.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "dump/lanes.h"
+
+namespace perfregs::cli {
+namespace {
+
+using Kind = ElementType::Kind;
+
+// Numbers that are meant as numbers are mostly smaller, and addresses larger.
+constexpr uint64_t kLargestDecimal = 0xfffff;
+
+std::vector<std::string> lane_texts(ElementType type, unsigned lanes, const TopValue& value) {
+  std::vector<std::string> texts;
+  if (type.kind == Kind::kBits) {
+    const unsigned bits = type.bytes * 8;
+    for (unsigned lane = 0; lane < lanes; ++lane) {
+      const uint64_t shifted = value.qwords[lane * bits / 64] >> lane * bits % 64;
+      const uint64_t number = shifted & UINT64_MAX >> (64 - bits);
+      texts.push_back(number <= kLargestDecimal ? std::to_string(number)
+                                                : fmt::format("{:#x}", number));
+    }
+    return texts;
+  }
+
+  std::string buffer(kMaxBytesPerQword * value.qwords.size(), ' ');
+  const char* end =
+      vector_writer(type_name(type))(buffer.data(), value.qwords, value.qwords.size());
+  std::string_view rest(&buffer[1], end - &buffer[1]);
+  while (texts.size() < lanes) {
+    const size_t length = rest.find_first_of(" ]");
+    texts.emplace_back(rest.substr(0, length));
+    rest.remove_prefix(length + 1);
+  }
+  return texts;
+}
+
+}  // namespace
+
+std::string with_commas(uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
+
+std::string counted(uint64_t number, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : "s");
+}
+
+std::string percent(double share) {
+  if (share <= 0) return "0%";
+  if (share >= 1) return "100%";
+  if (share < 0.0005) return "<0.1%";
+  return fmt::format("{:.1f}%", std::min(share * 100, 99.9));
+}
+
+double share_of(uint64_t part, uint64_t whole) {
+  return whole != 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
+}
+
+std::string_view width_name(Width width) {
+  constexpr std::array kNames = {"", "scalar", "128", "256", "512"};
+  return kNames[static_cast<size_t>(width)];
+}
+
+std::string type_name(ElementType type) {
+  return fmt::format("{}{}", "biuf"[static_cast<size_t>(type.kind)], type.bytes * 8);
+}
+
+std::string_view role_name(Operand::Role role) {
+  constexpr std::array kNames = {"input", "result", "mask", "argument", "register"};
+  return kNames[static_cast<size_t>(role)];
+}
+
+std::string_view visibility_name(Operand::Visibility visibility) {
+  constexpr std::array kNames = {"visible", "in memory", "overwritten", "not yet written"};
+  return kNames[static_cast<size_t>(visibility)];
+}
+
+std::string coverage_text(const Coverage& coverage) {
+  const uint64_t total = coverage.exact + coverage.skidded + coverage.not_collected;
+  std::vector<std::string> parts;
+  for (const auto& [count, name] :
+       {std::pair(coverage.exact, "exact"), std::pair(coverage.skidded, "skidded"),
+        std::pair(coverage.not_collected, "not collected")}) {
+    if (count == 0) continue;
+    if (count == total) return name;
+    parts.push_back(fmt::format("{} {}", percent(share_of(count, total)), name));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string value_text(const Operand& operand, const TopValue& value, size_t max_lanes) {
+  if (operand.name.starts_with('k')) return fmt::format("{:#x}", value.qwords[0]);
+  std::vector<std::string> lanes = lane_texts(operand.type, operand.lanes, value);
+  if (lanes.size() == 1) return lanes[0];
+  if (std::ranges::adjacent_find(lanes, std::not_equal_to()) == lanes.end()) {
+    return fmt::format("{} x {}", lanes.size(), lanes[0]);
+  }
+  if (lanes.size() > max_lanes) {
+    lanes.resize(max_lanes);
+    lanes.emplace_back("...");
+  }
+  return fmt::format("[{}]", fmt::join(lanes, " "));
+}
+
+std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string function_name(const Place& place) {
+  if (!place.function.empty()) return place.function;
+  return place.binary.empty() ? "[unknown]"
+                              : fmt::format("[unknown] in {}", file_name(place.binary));
+}
+
+std::string instruction_place(const InstructionReport& instruction) {
+  if (!instruction.function.empty()) {
+    return fmt::format("{}+{:#x}", instruction.function, instruction.offset);
+  }
+  return fmt::format("{} {:#x}",
+                     instruction.binary.empty() ? "[unknown]" : file_name(instruction.binary),
+                     instruction.address);
+}
+
+std::string instruction_text(const InstructionReport& instruction) {
+  if (instruction.code == InstructionReport::Code::kDecoded) return instruction.text;
+  return instruction.code == InstructionReport::Code::kUndecodable ? "(unknown instruction)"
+                                                                   : "(not decoded)";
+}
+
+std::string source_place(const Place& place) {
+  if (place.source_file.empty()) return {};
+  return fmt::format("{}:{}", file_name(place.source_file), place.source_line);
+}
+
+std::string instruction_summary(const Subject& subject, const InstructionReport& instruction) {
+  std::string text =
+      fmt::format("{} ({})", counted(instruction.samples, "sample"),
+                  percent(share_of(instruction.samples, subject.samples_of(instruction.event))));
+  if (instruction.at_stake != 0) text += ", " + with_commas(instruction.at_stake) + " at stake";
+  if (instruction.width != Width::kNone) {
+    text += fmt::format("; {}{}", width_name(instruction.width),
+                        instruction.width == Width::kScalar ? "" : " bits");
+  }
+  text += "; registers " + coverage_text(instruction.registers);
+  if (instruction.registers.exact != 0)
+    text += instruction.after ? ", after it ran" : ", before it ran";
+  return text;
+}
+
+std::string recording_summary(const Subject& subject) {
+  const Totals& totals = subject.recording.totals();
+  return fmt::format("{}, {} lost", counted(totals.samples, "sample"),
+                     totals.lost_samples == 0 ? "none" : with_commas(totals.lost_samples));
+}
+
+std::string event_summary(const EventReport& event) {
+  return fmt::format("{}; GPRs {}; vectors {}", counted(event.samples, "sample"),
+                     coverage_text(event.gprs), coverage_text(event.vectors));
+}
+
+}  // namespace perfregs::cli
