@@ -10,7 +10,6 @@ namespace pmu {
 Environment::Environment(const Options& options, unsigned cpu_index, const pmu_model_host& host,
                          void* context)
     : options_(options),
-      cpu_index_(cpu_index),
       host_(host),
       context_(context),
       random_state_(options.seed ^ uint64_t{cpu_index} << 48) {}
@@ -18,10 +17,9 @@ Environment::Environment(const Options& options, unsigned cpu_index, const pmu_m
 void Environment::Log(Trace kind, const char* format, ...) const {
   if (!Traces(kind)) return;
   std::array<char, 4096> line;
-  const int prefix = snprintf(line.data(), line.size(), "pmu%u: ", cpu_index_);
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(&line[prefix], line.size() - prefix, format, arguments);
+  vsnprintf(line.data(), line.size(), format, arguments);
   va_end(arguments);
   host_.trace(context_, line.data());
 }

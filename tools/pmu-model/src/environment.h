@@ -42,7 +42,6 @@ class Environment {
 
  private:
   Options options_;
-  unsigned cpu_index_;
   pmu_model_host host_;
   void* context_;
   uint64_t random_state_;

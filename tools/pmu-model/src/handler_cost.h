@@ -32,9 +32,16 @@ class HandlerCost {
     }
   }
 
+  void StateSaved(uint64_t components) {
+    if (!InHandler()) return;
+    saves_++;
+    last_components_ = components;
+  }
+
   bool InHandler() const { return return_ip_.has_value(); }
 
-  Leaf Totals() const {
+  Leaf Totals(uint32_t subleaf) const {
+    if (subleaf == 1) return {saves_, last_components_};
     return {static_cast<uint32_t>(instructions_), static_cast<uint32_t>(instructions_ >> 32),
             static_cast<uint32_t>(handlers_), static_cast<uint32_t>(handlers_ >> 32)};
   }
@@ -44,6 +51,8 @@ class HandlerCost {
   std::optional<uint64_t> return_ip_;
   uint64_t instructions_ = 0;
   uint64_t handlers_ = 0;
+  uint32_t saves_ = 0;
+  uint32_t last_components_ = 0;
 };
 
 }  // namespace pmu

@@ -107,7 +107,7 @@ void pmu_model_reset(pmu_model* model, pmu_model_reset_kind kind) {
 
 void pmu_model_cpuid(const pmu_model* model, uint32_t leaf, uint32_t subleaf, uint32_t* regs) {
   const pmu::Leaf answer = leaf == pmu::HandlerCost::kLeaf && model->env.options().measure_cost
-                               ? model->cost.Totals()
+                               ? model->cost.Totals(subleaf)
                                : AmendCpuid(model->profile, model->core, leaf, subleaf,
                                             {regs[0], regs[1], regs[2], regs[3]});
   std::ranges::copy(std::array{answer.eax, answer.ebx, answer.ecx, answer.edx}, regs);
@@ -192,6 +192,10 @@ void pmu_model_interrupt(pmu_model* model, unsigned int vector, uint64_t from_ip
   constexpr unsigned kNmi = 2;
   if (vector == kNmi) model->cost.NmiDelivered(from_ip);
   model->pmu->Interrupt(from_ip, RingOf(from_cpl), to_ip, RingOf(to_cpl));
+}
+
+void pmu_model_state_saved(pmu_model* model, uint64_t components) {
+  model->cost.StateSaved(components);
 }
 
 void pmu_model_halt(pmu_model* model) { EndSkid(*model); }

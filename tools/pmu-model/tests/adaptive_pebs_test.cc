@@ -95,7 +95,7 @@ TEST(AdaptivePebs, AnUnmappedDsAreaLosesTheRecord) {
   cpu.Write(0x600, 0x1000);
   cpu.Run(10);
   EXPECT_EQ(cpu.Buffer(), Qwords{});
-  EXPECT_EQ(cpu.trace, "pmu0: record lost: the DS area at 0x1000 is not mapped\n");
+  EXPECT_EQ(cpu.trace, "record lost: the DS area at 0x1000 is not mapped\n");
 }
 
 TEST(AdaptivePebs, CorruptionDamagesHeadersInPlace) {

@@ -365,11 +365,11 @@ TEST(ArchPebs, TraceDecodesRecords) {
   PebsCpu cpu("trace=records");
   cpu.Record(B(53));
   EXPECT_EQ(cpu.trace,
-            "pmu0: arch record at 0x7650000\n"
-            "pmu0:  fragment: header=8020000040000090 xstate_bv=20\n"
-            "pmu0:   basic: ip=400000 counters=1 tsc=123456789a retire=10001 0 0\n"
-            "pmu0:   opmask: 8000 8001 8002 8003 8004 8005 8006 8007\n"
-            "pmu0: PMI\n");
+            "arch record at 0x7650000\n"
+            " fragment: header=8020000040000090 xstate_bv=20\n"
+            "  basic: ip=400000 counters=1 tsc=123456789a retire=10001 0 0\n"
+            "  opmask: 8000 8001 8002 8003 8004 8005 8006 8007\n"
+            "PMI\n");
 }
 
 }  // namespace

@@ -271,6 +271,7 @@ TEST(Cost, CoversAHandlerWithItsFaultsButNoOtherNmi) {
     const uint64_t interrupted = cpu.ip;
     cpu.Interrupt(2, 0x1000);
     cpu.Run(100);
+    pmu_model_state_saved(cpu.model, 6 + nmi);
     const uint64_t faulting = cpu.ip;
     cpu.Interrupt(14, 0x2000);
     cpu.Run(20);
@@ -279,6 +280,7 @@ TEST(Cost, CoversAHandlerWithItsFaultsButNoOtherNmi) {
     cpu.Branch(PMU_MODEL_BRANCH_IRET, interrupted, 3);
   }
   EXPECT_EQ(cpu.Cpuid(0x4f000000), (std::array<uint32_t, 4>{125, 0, 1, 0}));
+  EXPECT_EQ(cpu.Cpuid(0x4f000000, 1), (std::array<uint32_t, 4>{1, 6, 0, 0}));
 }
 
 }  // namespace

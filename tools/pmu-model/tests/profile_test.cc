@@ -224,14 +224,14 @@ TEST(Reset, InitKeepsWhatPowerOnClears) {
 
 TEST(Trace, ShowsMsrAccessesOnlyWhenAsked) {
   for (const std::string options : {"trace=on", "trace=msrs", "trace=records", ""}) {
-    Cpu cpu("diamondrapids", options, 1);
+    Cpu cpu("diamondrapids", options);
     cpu.Write(0x186, 0xc0);
     cpu.Read(0x186);
     cpu.TryWrite(0x3f1, 1);
     cpu.TryRead(0x3f2);
     EXPECT_EQ(cpu.trace, options == "trace=on" || options == "trace=msrs"
-                             ? "pmu1: wrmsr 0x186 = 0xc0\npmu1: rdmsr 0x186 = 0xc0\n"
-                               "pmu1: wrmsr 0x3f1 = 0x1: #GP\npmu1: rdmsr 0x3f2: #GP\n"
+                             ? "wrmsr 0x186 = 0xc0\nrdmsr 0x186 = 0xc0\n"
+                               "wrmsr 0x3f1 = 0x1: #GP\nrdmsr 0x3f2: #GP\n"
                              : "");
   }
 }
