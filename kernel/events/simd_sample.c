@@ -9,6 +9,7 @@
 #include <linux/log2.h>
 #include <linux/mutex.h>
 #include <linux/percpu.h>
+#include <linux/perf_event.h>
 
 #include "internal.h"
 #include "simd.h"

@@ -1,28 +1,52 @@
 # SPDX-License-Identifier: GPL-2.0
-# The guest kernels.
+# The guest kernels: the one for the tests, and those for the soak and the benchmark.
 
 # A fixed time stamp and version keep ccache warm and rebuilds small.
-KBUILD = $(MAKE) -C $(BUILD)/linux -j$(JOBS) CC='ccache gcc' HOSTCC='ccache gcc' \
+KBUILD = $(MAKE) -j$(JOBS) CC='ccache gcc' HOSTCC='ccache gcc' \
 	 LOCALVERSION= KBUILD_BUILD_TIMESTAMP=@0 KBUILD_BUILD_VERSION=1
 
 ALL += kernel
-.PHONY: kernel debug-kernel
+BENCH += bench-kernel
+.PHONY: kernel debug-kernel bench-kernel
+
 kernel: $(BUILD)/bzImage ## Build the guest kernel, build/bzImage
-debug-kernel: $(BUILD)/bzImage-debug ## The same with KASAN, UBSAN and lockdep
+debug-kernel: $(BUILD)/bzImage-debug ## Build a small one with KASAN, UBSAN and lockdep
 
-$(BUILD)/kernel.stamp: linux-tree
-	@scripts/tree stamp linux $@ . ':!Documentation' ':!tools/perf' ':!tools/testing'
+$(BUILD)/linux.stamp: linux-tree
+	@$(TREE) stamp linux $@ . ':!Documentation' ':!tools/perf' ':!tools/testing'
 
-# $(call guest-kernel,SUFFIX,CONFIG FRAGMENTS)
+# $(call guest-kernel,SUFFIX,SOURCE TREE,CONFIG FRAGMENTS)
 define guest-kernel
-$(BUILD)/kernel$1/configured: $2 | linux-tree
-	@$(STAGE) kernel$1-config scripts/configure-kernel $(BUILD)/linux $$(@D) $2
+$(BUILD)/kernel$1/configured: $(3:%=scripts/kconfig/%.config) | $(BUILD)/$2.stamp
+	@$(STAGE) kernel$1-config scripts/configure-kernel $(BUILD)/$2 $$(@D) $$^
 	@touch $$@
 
-$(BUILD)/bzImage$1: $(BUILD)/kernel.stamp $(BUILD)/kernel$1/configured
-	@$(STAGE) kernel$1 $$(KBUILD) O=$(BUILD)/kernel$1 bzImage
+$(BUILD)/bzImage$1: $(BUILD)/$2.stamp $(BUILD)/kernel$1/configured
+	@$(STAGE) kernel$1 $$(KBUILD) -C $(BUILD)/$2 O=$(BUILD)/kernel$1 bzImage
 	@cp $(BUILD)/kernel$1/arch/x86/boot/bzImage $$@.tmp && mv $$@.tmp $$@
 endef
 
-$(eval $(call guest-kernel,,scripts/guest.config))
-$(eval $(call guest-kernel,-debug,scripts/guest.config scripts/debug.config))
+$(eval $(call guest-kernel,,linux,small flags tests))
+$(eval $(call guest-kernel,-debug,linux,small flags debug))
+$(eval $(call guest-kernel,-small,linux,small flags))
+$(eval $(call guest-kernel,-base,linux-base,small))
+$(eval $(call guest-kernel,-newest,linux-newest,small))
+
+$(BUILD)/linux-base.stamp: | linux-tree
+	@rm -rf $(basename $@)
+	@$(STAGE) linux-base sh -c 'git -C $(BUILD)/linux archive --prefix=linux-base/ base | tar -xC $(BUILD)'
+	@touch $@
+
+$(BUILD)/linux-newest.stamp: | packages-build
+	@rm -rf $(basename $@)
+	@$(STAGE) linux-newest bash -ec '. scripts/lib/tree/import.sh; \
+		newest=$$(scripts/debian search trixie-backports "^linux-source-[0-9]" | tail -n 1); \
+		unpack_source "$$(scripts/debian deb trixie-backports $$newest)" $(basename $@)'
+	@touch $@
+
+$(BUILD)/bench/sample_cost: tests/bench/sample_cost.cc $(BUILD)/selftests/headers.stamp
+	@mkdir -p $(@D)
+	@$(CXX) -std=c++20 -O2 -static -Wall -Wextra -Werror -isystem $(BUILD)/selftests/include -o $@ $<
+
+bench-kernel: qemu $(BUILD)/bench/sample_cost $(addprefix $(BUILD)/bzImage-,small base newest) ## Count what a sample costs in the kernel
+	@scripts/bench-kernel

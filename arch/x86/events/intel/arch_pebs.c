@@ -214,7 +214,7 @@ void arch_pebs_undo_reload(struct perf_event *event, bool overflowed)
 	before = sign_extend64(local64_read(&event->hw.prev_count), sign);
 
 	if (now < before || (overflowed && now < 0))
-		local64_sub(BIT_ULL(32), &event->hw.prev_count);
+		local64_set(&event->hw.prev_count, before - BIT_ULL(32));
 }
 
 /* None of the MSRs is known to survive a CPU's time offline or asleep. */

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+# The kernel's PEBS decoder, built for user space with ASan and UBSan.
+
+DECODER := $(BUILD)/decoder
+DECODER_SOURCE := arch/x86/events/intel/pebs_decode.c
+DECODER_HEADERS := $(DECODER_SOURCE:.c=.h) include/linux/perf_simd_view.h \
+	arch/x86/include/asm/perf_simd.h tests/decoder/checked_decode.h
+DECODER_FLAGS := -O2 -g -Wall -Wextra -Werror -fsanitize=address,undefined -fno-sanitize-recover=all \
+	-isystem $(BUILD)/linux/tools/include -isystem $(TOP)/include -isystem $(TOP)/arch/x86/include \
+	-isystem $(TOP)/$(dir $(DECODER_SOURCE))
+FUZZ_RUNS ?= 5000000
+
+TEST_DEPS += $(DECODER)/property_test
+LINT += $(DECODER)/property_test
+FUZZ += fuzz-decoder
+.PHONY: fuzz-decoder
+
+$(DECODER)/property_test: DECODER_LIBS := -lgtest -lgtest_main
+$(DECODER)/fuzzer: DECODER_FLAGS += -fsanitize=fuzzer
+$(DECODER)/%: tests/decoder/%.cc $(DECODER_SOURCE) $(DECODER_HEADERS) | linux-tree packages-test
+	@mkdir -p $(@D)
+	@printf '%s\n' -std=c++20 $(DECODER_FLAGS) >$(@D)/compile_flags.txt
+	@$(STAGE) decoder-$* sh -c 'clang $(DECODER_FLAGS) -c -o $@.o $(DECODER_SOURCE) && \
+		clang++ -std=c++20 $(DECODER_FLAGS) -o $@ $< $@.o $(DECODER_LIBS)'
+
+fuzz-decoder: $(DECODER)/fuzzer ## Give the PEBS decoder FUZZ_RUNS inputs
+	@mkdir -p $(DECODER)/corpus
+	@cd $(DECODER) && $(STAGE) $@ ./fuzzer corpus -runs=$(FUZZ_RUNS) -max_len=4096 -len_control=0 -use_value_profile=1
+	@tail -n 2 $(BUILD)/logs/$@.log

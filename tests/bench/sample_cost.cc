@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+// Runs in a guest with --model cost=on. For each case on the command line, prints what a sample
+// costs: instructions in PMI handlers, bytes, XSAVE instructions, and the components of the last.
+
+#include <asm/perf_regs.h>
+#include <cpuid.h>
+#include <err.h>
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdint>
+#include <cstdio>
+#include <ranges>
+#include <string_view>
+
+namespace {
+
+constexpr std::size_t kPage = 4096, kRing = 4096 * kPage;
+constexpr std::uint64_t kPeriod = 2003, kSamples = 3000;
+// AX to FLAGS and R8 to R15: what PEBS records.
+constexpr std::uint64_t kGprs = 0xff03ff;
+
+struct Cost {
+  std::uint64_t instructions;
+  unsigned xsaves, components;
+};
+
+Cost read_cost() {
+  constexpr unsigned kCostLeaf = 0x4f000000;
+  unsigned low = 0, high = 0, unused[2];
+  Cost cost{};
+  __cpuid_count(kCostLeaf, 0, low, high, unused[0], unused[1]);
+  __cpuid_count(kCostLeaf, 1, cost.xsaves, cost.components, unused[0], unused[1]);
+  cost.instructions = std::uint64_t{high} << 32 | low;
+  return cost;
+}
+
+void add_regs(perf_event_attr& attr, std::uint64_t mask) {
+  attr.sample_type |= PERF_SAMPLE_REGS_INTR;
+  attr.sample_regs_intr |= mask;
+}
+
+void add_simd(perf_event_attr& attr, std::uint64_t mask = 0) {
+  add_regs(attr, mask);
+  attr.sample_simd_regs_enabled |= PERF_SAMPLE_SIMD_ENABLED;
+}
+
+void add_vectors(perf_event_attr& attr, unsigned count, unsigned qwords) {
+  add_simd(attr);
+  attr.sample_simd_vec_reg_intr = (std::uint64_t{1} << count) - 1;
+  attr.sample_simd_vec_reg_qwords = qwords;
+}
+
+// A case is words joined by '+': how to sample, then what.
+void apply(perf_event_attr& attr, std::string_view word) {
+  if (word == "pmi") {
+    attr.precise_ip = 0;
+  } else if (word == "large") {
+    attr.precise_ip = 2;
+  } else if (word == "single") {
+    attr.precise_ip = 2;
+    attr.wakeup_events = 1U << 30;
+  } else if (word == "gpr") {
+    add_regs(attr, kGprs);
+  } else if (word == "oldxmm") {
+    add_regs(attr, PERF_REG_EXTENDED_MASK);
+  } else if (word == "xmm") {
+    add_vectors(attr, PERF_X86_SIMD_XMM_REGS, PERF_X86_XMM_QWORDS);
+  } else if (word == "ymm") {
+    add_vectors(attr, PERF_X86_SIMD_YMM_REGS, PERF_X86_YMM_QWORDS);
+  } else if (word == "zmm") {
+    add_vectors(attr, PERF_X86_SIMD_ZMM_REGS, PERF_X86_ZMM_QWORDS);
+  } else if (word == "opmask") {
+    add_simd(attr);
+    attr.sample_simd_pred_reg_intr = PERF_X86_SIMD_PRED_MASK;
+    attr.sample_simd_pred_reg_qwords = PERF_X86_OPMASK_QWORDS;
+  } else if (word == "egpr") {
+    add_simd(attr, PERF_X86_EGPRS_MASK);
+  } else if (word == "ssp") {
+    add_simd(attr, std::uint64_t{1} << PERF_REG_X86_SSP);
+  } else if (word == "narrow") {
+    attr.sample_simd_regs_enabled |= PERF_SAMPLE_SIMD_NARROW;
+  } else if (word == "user") {
+    attr.sample_type |= PERF_SAMPLE_REGS_USER;
+    attr.sample_regs_user = attr.sample_regs_intr;
+    attr.sample_simd_vec_reg_user = attr.sample_simd_vec_reg_intr;
+    attr.sample_simd_pred_reg_user = attr.sample_simd_pred_reg_intr;
+  } else {
+    errx(2, "unknown word '%.*s'", static_cast<int>(word.size()), word.data());
+  }
+}
+
+// SSE only, which is what narrowing is for.
+void work() {
+  std::uint64_t left = kPeriod * kSamples / 3;
+  asm volatile("vzeroupper; 1: addpd %%xmm1, %%xmm0; dec %0; jnz 1b" : "+r"(left) : : "xmm0");
+}
+
+void measure(const char* name) {
+  perf_event_attr attr{};
+  attr.size = sizeof(attr);
+  attr.config = PERF_COUNT_HW_INSTRUCTIONS;
+  attr.sample_period = kPeriod;
+  attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+  attr.exclude_kernel = 1;
+  attr.disabled = 1;
+  for (const auto word : std::views::split(std::string_view(name), '+'))
+    apply(attr, {word.begin(), word.end()});
+
+  const auto event = static_cast<int>(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
+  if (event < 0) err(1, "%s", name);
+  void* map = mmap(nullptr, kPage + kRing, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
+  if (map == MAP_FAILED) err(1, "mmap");
+
+  const Cost before = read_cost();
+  ioctl(event, PERF_EVENT_IOC_ENABLE, 0);
+  work();
+  // Read before the event stops: the last batch is drained outside of any PMI.
+  const Cost after = read_cost();
+  const auto head = std::atomic_ref(static_cast<perf_event_mmap_page*>(map)->data_head).load();
+  ioctl(event, PERF_EVENT_IOC_DISABLE, 0);
+
+  double samples = 0, bytes = 0;
+  for (std::uint64_t at = 0; at < head;) {
+    const auto* header = reinterpret_cast<perf_event_header*>(static_cast<char*>(map) + kPage + at);
+    if (header->type == PERF_RECORD_SAMPLE) {
+      ++samples;
+      bytes += header->size;
+    }
+    at += header->size;
+  }
+  if (samples * 2 < kSamples) errx(1, "%s: only %.0f samples", name, samples);
+
+  const unsigned xsaves = after.xsaves - before.xsaves;
+  std::printf("%s %.0f %.0f %.2f %#x\n", name,
+              static_cast<double>(after.instructions - before.instructions) / samples,
+              bytes / samples, xsaves / samples, xsaves != 0 ? after.components : 0);
+  munmap(map, kPage + kRing);
+  close(event);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  // A context switch would drain a batch without a PMI.
+  const sched_param priority{.sched_priority = 1};
+  if (sched_setscheduler(0, SCHED_FIFO, &priority) != 0) err(1, "SCHED_FIFO");
+
+  for (int i = 1; i < argc; ++i) measure(argv[i]);
+}

@@ -1,0 +1,40 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# checkpatch for all C and for the series; sparse and W=1 for the kernel's source.
+. "$(dirname "$0")/../scripts/lib/lint.sh"
+
+checkpatch() {
+	(cd "$BUILD/linux" && scripts/checkpatch.pl --quiet --terse --show-types "$@")
+}
+
+for file in $(ours "${KERNEL_C[@]}"); do
+	check "checkpatch $file" checkpatch --file "$file"
+done
+
+# What the patches add whole was checked above; this is their messages and hooks.
+hooks_and_message() {
+	git -C "$BUILD/linux" format-patch --stdout --signoff --diff-filter=MD -1 "$1" >"$SCRATCH/patch"
+	[ -s "$SCRATCH/patch" ] || return 0
+	! checkpatch "$SCRATCH/patch" | grep ERROR:
+}
+while read -r commit subject; do
+	check "checkpatch $subject" hooks_and_message "$commit"
+done < <(git -C "$BUILD/linux" log --reverse --format='%H %s' base..HEAD)
+
+for file in $(ours "${QEMU_C[@]}"); do
+	check "checkpatch $file" "$BUILD/qemu/scripts/checkpatch.pl" --no-tree --quiet --terse --file "$file"
+done
+
+# Building the assembly leaves the kernel's objects as they are.
+mapfile -t sources < <(ours 'arch/*.c' 'kernel/*.c' ':!*_test.c')
+kbuild() {
+	make -s -C "$BUILD/linux" O="$BUILD/kernel" CC='ccache gcc' HOSTCC='ccache gcc' LOCALVERSION= "$@"
+}
+sparse_is_quiet() {
+	kbuild C=2 "${sources[@]/%.c/.o}" >"$SCRATCH/sparse" 2>&1 || { cat "$SCRATCH/sparse" && return 1; }
+	! grep -Ff <(ours "${KERNEL_C[@]}") "$SCRATCH/sparse" | grep -E 'warning|error'
+}
+check "sparse" sparse_is_quiet
+check "W=1 with warnings as errors" kbuild W=1e "${sources[@]/%.c/.s}"
+
+tap_done

@@ -1,0 +1,9 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# clang-tidy for the PMU model, and for the programs in tests/.
+. "$(dirname "$0")/../scripts/lib/lint.sh"
+
+tidy "$BUILD/model" 'tools/pmu-model/*.cc' 'tools/pmu-model/*.cpp'
+tidy "$BUILD/decoder" 'tests/*.cc'
+
+tap_done
