@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: GPL-2.0-only */
 /* What the PMU model asks of QEMU.  Nothing here may raise an exception. */
 
 #include "qemu/osdep.h"

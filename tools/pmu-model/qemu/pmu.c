@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Tells the PMU model what the CPU executes.  This is the run-time half;
  * pmu-translate.c.inc makes the code that counts and that calls in here.

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: GPL-2.0-only */
 /* Tells the PMU model what the CPU executes. */
 
 #ifndef I386_PMU_MODEL_PMU_H

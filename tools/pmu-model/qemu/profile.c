@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: GPL-2.0-only */
 /* Makes a TCG CPU into the one that the property pmu-profile names. */
 
 #include "qemu/osdep.h"

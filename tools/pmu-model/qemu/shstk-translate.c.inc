@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: GPL-2.0-only */
 /* Translates the shadow-stack instructions, and its part in CALL and RET. */
 
 #if !X86_PROFILES
@@ -89,17 +89,16 @@ static bool gen_shstk_switch(DisasContext *s, X86DecodedInsn *decode)
         return false;
     }
 
-    switch (s->modrm) {
-    CASE_MODRM_MEM_OP(5):
+    if (s->modrm < 0xc0 && extract32(s->modrm, 3, 3) == 5) {
         gen_lea_modrm(s, decode);
         gen_helper_rstorssp(tcg_env, s->A0);
         assume_cc_op(s, CC_OP_EFLAGS);
         return true;
-    case 0xea:
+    }
+    if (s->modrm == 0xea) {
         gen_update_cc_op(s);
         gen_helper_saveprevssp(tcg_env);
         return true;
-    default:
-        return false;
     }
+    return false;
 }

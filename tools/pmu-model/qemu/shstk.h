@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: GPL-2.0-only */
 /* CET shadow stacks, for 64-bit code at privilege level 3. */
 
 #ifndef I386_PMU_MODEL_SHSTK_H

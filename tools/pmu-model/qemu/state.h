@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: GPL-2.0-only */
 /* What a CPU has besides TCG's own state when it runs with pmu-profile=. */
 
 #ifndef I386_PMU_MODEL_STATE_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: GPL-2.0-only */
 /* Translates XSAVEC, XSAVES and XRSTORS. */
 
 #if !X86_PROFILES

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The XSAVE family in both of its formats, for CPUs with a profile.
  *
@@ -310,6 +310,11 @@ static uint64_t check_usable(CPUX86State *env, vaddr area, bool supervisor,
     return env->xcr0 | (supervisor ? env->xss : 0);
 }
 
+void x86_xstate_saved(CPUX86State *env, uint64_t requested)
+{
+    pmu_model_state_saved(env->profile.pmu, requested);
+}
+
 void x86_xsave(CPUX86State *env, vaddr area, uint64_t requested,
                X86XSaveKind kind, uintptr_t ra)
 {
@@ -362,6 +367,7 @@ void x86_xsave(CPUX86State *env, vaddr area, uint64_t requested,
         xstate_bv |= access_ldq(&ac, area + XSTATE_BV_OFFSET) & ~requested;
     }
     access_stq(&ac, area + XSTATE_BV_OFFSET, xstate_bv);
+    x86_xstate_saved(env, requested);
 }
 
 static bool header_is_valid(X86Access *ac, uint64_t xstate_bv,

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: GPL-2.0-only */
 /* The XSAVE family in both of its formats, for CPUs with a profile. */
 
 #ifndef I386_PMU_MODEL_XSAVE_H
@@ -18,6 +18,9 @@ void x86_xsave(CPUX86State *env, vaddr area, uint64_t requested,
                X86XSaveKind kind, uintptr_t ra);
 void x86_xrstor(CPUX86State *env, vaddr area, uint64_t requested,
                 bool supervisor, uintptr_t ra);
+
+/* Tells the PMU model, which counts them, of a save of these components. */
+void x86_xstate_saved(CPUX86State *env, uint64_t requested);
 
 /* Which of @components differ from their initial state: XINUSE. */
 uint64_t x86_xstate_in_use(CPUX86State *env, uint64_t components);
