@@ -92,14 +92,18 @@ is "the exporter is author and signs off" "$(git -C applied log -1 --format='%an
 	$'Exporter\nSigned-off-by: Exporter <exporter@example.org>'
 
 cp -r upstream-1.0 upstream-2.0
-edit 29 moved upstream-2.0/kernel/core.c
+edit 28 moved upstream-2.0/kernel/core.c
 output=$(run linux-tree LINUX_SRC="$SCRATCH/upstream-2.0")
 like "another base names the patch that fails" "$output" 'core-Second.patch does not apply'
 like "and the hunk" "$output" 'patch failed: kernel/core.c:27'
-edit moved 29 upstream-2.0/kernel/core.c
-edit 20 twenty upstream-2.0/kernel/core.c
-mv upstream-2.0 upstream-2.1
+in_tree rebase -q --onto base "$(in_tree rev-list --max-parents=0 HEAD)" >/dev/null
+run refresh >/dev/null
+check "a rebase onto it is written back" grep -qx ' moved' "$second"
+
+cp -r upstream-2.0 upstream-2.1
+edit 20 twenty upstream-2.1/kernel/core.c
 run linux-tree LINUX_SRC="$SCRATCH/upstream-2.1" >/dev/null
-is "a base that fits gets every patch" "$(grep '[a-z]' "$tree/kernel/core.c" | xargs)" 'five ten twenty thirty thirty-five'
+is "a base that fits gets every patch" "$(grep '[a-z]' "$tree/kernel/core.c" | xargs)" \
+	'five ten twenty moved thirty thirty-five'
 
 tap_done

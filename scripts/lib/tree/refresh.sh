@@ -4,22 +4,22 @@
 # tree as it is now are both written out in the repository's form, and the
 # difference between the two is merged in.
 
-# The first commit of the tree, which an import of newer source leaves behind.
+# The source under a commit. After an import, "base" names a newer one.
 root_commit() {
-	in_tree rev-list --max-parents=0 HEAD
+	in_tree rev-list --max-parents=0 "$1"
 }
 
 # Commits each edited file as a fixup of the patch that it belongs to.
 commit_edits() {
 	local wanted=$1 chosen='' path subject
 	if [ -n "$wanted" ]; then
-		chosen=$(in_tree log --format='%f.patch %s' "$(root_commit)..HEAD" |
+		chosen=$(in_tree log --format='%f.patch %s' "$(root_commit HEAD)..HEAD" |
 			awk -v part="$wanted" '$2 != "fixup!" && index($1, part)' | cut -d' ' -f2-)
 		[ "$(grep -c . <<<"$chosen")" -eq 1 ] || die "PATCH=$wanted must match the name of exactly one patch"
 	fi
 	{ in_tree diff --name-only --no-renames HEAD && in_tree ls-files -o --exclude-standard; } >"$work/edited"
 	while read -r path; do
-		subject=${chosen:-$(in_tree log -1 --format=%s "$(root_commit)..HEAD" -- "$path")}
+		subject=${chosen:-$(in_tree log -1 --format=%s "$(root_commit HEAD)..HEAD" -- "$path")}
 		[ -n "$subject" ] ||
 			die "no patch touches $path yet; commit it in $tree as a new patch, or give PATCH="
 		printf '%s\t%s\n' "$path" "${subject#fixup! }"
@@ -46,7 +46,7 @@ group_fixups() {
 # write_out TIP DIR
 write_out() {
 	local tip=$1 dir=$2 root before after commits commit patch path upstream_only
-	root=$(root_commit)
+	root=$(root_commit "$tip")
 	mkdir -p "$dir/$patches"
 	: >"$dir/$patches/series"
 	mapfile -t upstream_only < <(in_tree log --format= --name-only --no-renames --diff-filter=A \
@@ -86,11 +86,13 @@ write_out() {
 
 # Leaves in $work/new what a file that changed in the tree must become here.
 merge_file() {
-	local path=$1 here=$TOP/$1 old=$work/old/$1 new=$work/new/$1
+	local path=$1 here=$TOP/$1 old=$work/old/$1 new=$work/new/$1 how=()
+	# Patches added at the same place are no conflict.
+	[ "$path" != "$patches/series" ] || how=(--union)
 	[ -e "$here" ] || return 0
 	! grep -qxF "$(cd "$TOP" && sha1sum "$path")" "$tree/.git/inputs" || return 0
 	! cmp -s "$here" "$new" || return 0
-	[ -e "$old" ] && [ -e "$new" ] && git merge-file -q "$new" "$old" "$here" ||
+	git merge-file -q "${how[@]}" "$new" "$old" "$here" 2>/dev/null ||
 		die "$path was changed both here and in $tree; make the two agree. Nothing was written"
 }
 
