@@ -20,6 +20,10 @@ static unsigned int recordable_parts(struct pmu *pmu)
 
 bool pebs_can_be_precise(struct perf_event *event)
 {
+	/* Decoders of Intel PT know the old meaning of the masks only. */
+	if (event->attr.aux_output && event->simd && event->simd->header)
+		return false;
+
 	return perf_simd_can_be_precise(event, recordable_parts(event->pmu));
 }
 
