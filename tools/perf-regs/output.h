@@ -8,11 +8,16 @@
 
 namespace perfregs::cli {
 
-// Writes to standard output, unbuffered. Throws if that fails.
+// Writes to standard output, unbuffered. If nobody reads it any more the program ends quietly; any
+// other failure throws.
 void write_output(std::string_view text);
 
 // Prints "perf-regs: MESSAGE" on standard error, made printable.
 void print_diagnostic(std::string_view message);
+
+// Shows a line of progress on the terminal of standard error, until there is other output.
+// Empty text takes the line away.
+void show_status(std::string_view text);
 
 // Valid UTF-8 that cannot steer a terminal: controls and stray bytes become \xNN.
 std::string printable(std::string_view text);

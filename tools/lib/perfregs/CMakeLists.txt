@@ -7,7 +7,7 @@ find_package(zydis REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PERFREGS_DEPS REQUIRED IMPORTED_TARGET libdw libelf libzstd)
 
-add_library(perfregs)
+add_library(perfregs STATIC)
 add_library(perfregs::perfregs ALIAS perfregs)
 target_compile_features(perfregs PUBLIC cxx_std_20)
 target_include_directories(perfregs
@@ -15,10 +15,7 @@ target_include_directories(perfregs
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE src)
 target_link_libraries(perfregs PRIVATE Threads::Threads fmt::fmt Zydis::Zydis PkgConfig::PERFREGS_DEPS)
-set_target_properties(perfregs PROPERTIES
-  POSITION_INDEPENDENT_CODE ON
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(perfregs PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # Without this, position-independent code does not inline its own functions.
 target_compile_options(perfregs PRIVATE -fno-semantic-interposition)
 
@@ -27,3 +24,24 @@ foreach(part src/reader src/symbols src/analysis)
     add_subdirectory(${part})
   endif()
 endforeach()
+
+if(PERFREGS_TESTS)
+  add_subdirectory(tests)
+  # So that the linters see it.
+  add_executable(print-ax EXCLUDE_FROM_ALL example/print-ax.cc)
+  target_link_libraries(print-ax PRIVATE perfregs)
+endif()
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(perfregs-config-version.cmake COMPATIBILITY SameMajorVersion)
+file(RELATIVE_PATH INCLUDEDIR_FROM_LIBDIR ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/perfregs.pc.in perfregs.pc @ONLY)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/perfregs)
+install(TARGETS perfregs EXPORT perfregs-targets)
+install(EXPORT perfregs-targets NAMESPACE perfregs:: DESTINATION ${package_dir})
+install(FILES cmake/perfregs-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/perfregs-config-version.cmake
+  DESTINATION ${package_dir})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/perfregs.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(DIRECTORY include/perfregs TYPE INCLUDE)
+install(DIRECTORY example TYPE DOC)

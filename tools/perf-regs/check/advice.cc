@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "check/advice.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+namespace perfregs::cli {
+namespace {
+
+// Sources that are recorded together: one event on each type of core.
+struct Group {
+  std::vector<std::string> events;
+  std::array<bool, kRegisterClasses> all_sample{};  // from the same moment as the IP
+
+  size_t classes() const { return std::ranges::count(all_sample, true); }
+};
+
+Group group_of(const Survey& survey, bool hardware, bool precise) {
+  Group group;
+  for (const Source& source : survey.sources) {
+    if (source.hardware != hardware || source.precise != precise || source.error != 0) continue;
+    for (size_t i = 0; i < kRegisterClasses; ++i) {
+      group.all_sample[i] =
+          (group.events.empty() || group.all_sample[i]) && source.support[i] >= Support::kInterrupt;
+    }
+    group.events.push_back(source.event);
+  }
+  return group;
+}
+
+std::string numbered(std::string_view prefix, unsigned first, unsigned last) {
+  std::string list;
+  for (unsigned n = first; n <= last; ++n) list += fmt::format(",{}{}", prefix, n);
+  return list;
+}
+
+std::string command_for(const Group& group, bool simd_abi) {
+  if (group.events.empty()) return "";
+  std::string more;
+  if (group.all_sample[kEgprs]) more += numbered("r", 16, 31);
+  for (const RegisterClass widest : {kZmm, kYmm, kXmm}) {
+    if (!group.all_sample[widest]) continue;
+    more += simd_abi ? fmt::format(",{}", kRegisterClassNames[widest]) : numbered("xmm", 0, 15);
+    break;
+  }
+  if (group.all_sample[kOpmask]) more += ",opmask";
+  const std::string list =
+      more.empty() ? "" : "=ax,bx,cx,dx,si,di,bp,sp" + numbered("r", 8, 15) + more;
+  return fmt::format("perf record -e {} --intr-regs{} -- COMMAND", fmt::join(group.events, ","),
+                     list);
+}
+
+std::string why_nothing_opens(const Survey& survey) {
+  const int error = survey.sources.front().error;
+  const std::string& paranoid = survey.host.paranoid;
+  if (error == ENOSYS) return "This kernel or sandbox has no perf_event_open().";
+  if (error != EACCES && error != EPERM) {
+    return fmt::format("The kernel refuses even cpu-clock: {}.", std::strerror(error));
+  }
+  if (std::strtol(paranoid.c_str(), nullptr, 10) > 2) {
+    return fmt::format(
+        "kernel.perf_event_paranoid is {}, which forbids all sampling. Run as root, or lower it: "
+        "sysctl kernel.perf_event_paranoid=2",
+        paranoid);
+  }
+  return "A container's seccomp filter or a security module forbids perf_event_open(); "
+         "kernel.perf_event_paranoid is not the cause.";
+}
+
+std::vector<std::string> why_some_are_missing(const Survey& survey) {
+  std::vector<std::string> notes;
+  const bool vm = survey.host.virtual_machine;
+  if (survey.host.pmus.empty()) {
+    notes.push_back(fmt::format("{} has no hardware counters. cpu-clock needs none.",
+                                vm ? "This virtual machine" : "The kernel finds that this CPU"));
+  }
+  bool counts = false;  // whether the PMU's plain event, which precedes its precise one, opened
+  for (const Source& source : survey.sources) {
+    if (source.error != 0 && !source.precise) {
+      notes.push_back(
+          fmt::format("The kernel refuses {}: {}.", source.event, std::strerror(source.error)));
+    } else if (source.error != 0 && counts) {
+      notes.push_back(fmt::format("{} needs PEBS, which this CPU{} or kernel does not offer.",
+                                  source.event, vm ? ", hypervisor" : ""));
+    }
+    counts = source.error == 0;
+  }
+  if (!survey.simd_abi) {
+    notes.emplace_back(
+        "This kernel does not sample SIMD registers here. That takes the perf-regs patches, or "
+        "Linux 7.4 with Intel counters.");
+  }
+  std::vector<std::string> absent;
+  for (size_t i = 0; i < kRegisterClasses; ++i) {
+    if (!survey.host.has_class[i]) absent.emplace_back(kRegisterClassNames[i]);
+  }
+  if (!absent.empty()) {
+    notes.push_back(
+        fmt::format("The CPU lacks, or the kernel has not enabled: {}.", fmt::join(absent, ", ")));
+  }
+  return notes;
+}
+
+}  // namespace
+
+Advice advise(const Survey& survey) {
+  if (survey.sources.front().error != 0) return {{why_nothing_opens(survey)}, "", ""};
+  const Group clock = group_of(survey, false, false);
+  const Group counter = group_of(survey, true, false);
+  return {why_some_are_missing(survey),
+          command_for(counter.classes() >= clock.classes() ? counter : clock, survey.simd_abi),
+          command_for(group_of(survey, true, true), survey.simd_abi)};
+}
+
+}  // namespace perfregs::cli

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+// The part of the survey that touches the real machine.
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "check/survey.h"
+#include "perfregs/registers.h"
+
+namespace perfregs::cli {
+namespace {
+
+// The attr of Linux 7.4, whatever the age of our <linux/perf_event.h>.
+struct SimdAttr {
+  std::array<std::byte, 144> older_fields{};
+  uint16_t enabled = 0;
+  uint16_t predicate_qwords = 0;
+  uint16_t vector_qwords = 0;
+  uint16_t reserved = 0;
+  uint32_t predicates_intr = 0;
+  uint32_t predicates_user = 0;
+  uint64_t vectors_intr = 0;
+  uint64_t vectors_user = 0;
+};
+static_assert(sizeof(SimdAttr) == 176);
+
+constexpr uint16_t kAllowSkid = 0x4000;
+
+uint64_t gpr_mask(const Request& request) {
+  if (request.registers == kEgprs) return uint64_t{0xffff} << x86::kR16;
+  if (request.registers == kSsp) return uint64_t{1} << x86::kSsp;
+  if (request.registers == kXmm && !request.simd_abi) return ~uint64_t{0} << 32;
+  return uint64_t{1} << x86::kAx;
+}
+
+SimdAttr simd_fields(const Request& request) {
+  SimdAttr attr;
+  if (!request.simd_abi) return attr;
+  attr.enabled = request.allow_skid ? 1 | kAllowSkid : 1;
+  if (request.registers >= kXmm && request.registers <= kZmm) {
+    attr.vector_qwords = 2 << (request.registers - kXmm);
+    attr.vectors_intr = request.registers == kZmm ? 0xffffffff : 0xffff;
+  } else if (request.registers == kOpmask) {
+    attr.predicate_qwords = 1;
+    attr.predicates_intr = 0xff;
+  }
+  return attr;
+}
+
+std::string first_line(const std::string& path) {
+  std::string line;
+  std::getline(std::ifstream(path), line);
+  return line;
+}
+
+std::string cpuinfo(std::string_view key) {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line);) {
+    const size_t colon = line.find(": ");
+    if (line.starts_with(key) && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "";
+}
+
+// The state components that the kernel has turned on. /proc/cpuinfo has no flag for APX.
+uint64_t enabled_state(bool has_xsave) {
+  uint32_t low = 0;
+#ifdef __x86_64__
+  if (has_xsave) __asm__("xgetbv" : "=a"(low) : "c"(0) : "edx");
+#endif
+  return has_xsave ? low : 0;
+}
+
+}  // namespace
+
+Host this_host() {
+  constexpr unsigned kApxState = 19;
+  Host host;
+  utsname system{};
+  uname(&system);
+  host.kernel = system.release;
+  host.cpu = cpuinfo("model name");
+  host.paranoid = first_line("/proc/sys/kernel/perf_event_paranoid");
+
+  const std::string flags = " " + cpuinfo("flags") + " ";
+  const auto has = [&](const std::string& flag) {
+    return flags.find(" " + flag + " ") != std::string::npos;
+  };
+  host.virtual_machine = has("hypervisor");
+  host.has_class[kGprs] = true;
+  host.has_class[kXmm] = has("sse");
+  host.has_class[kYmm] = has("avx");
+  host.has_class[kZmm] = host.has_class[kOpmask] = has("avx512f");
+  host.has_class[kEgprs] = (enabled_state(has("xsave")) >> kApxState & 1) != 0;
+  host.has_class[kSsp] = has("user_shstk");
+
+  for (const std::string name : {"cpu", "cpu_core", "cpu_atom", "cpu_lowpower"}) {
+    uint32_t type = 0;
+    if (std::ifstream("/sys/bus/event_source/devices/" + name + "/type") >> type) {
+      host.pmus.push_back({name, type});
+    }
+  }
+  return host;
+}
+
+int try_to_open(const Request& request) {
+  perf_event_attr attr{};
+  attr.size = sizeof(SimdAttr);
+  attr.type = PERF_TYPE_SOFTWARE;
+  attr.config = PERF_COUNT_SW_CPU_CLOCK;
+  if (request.pmu != nullptr) {
+    attr.type = PERF_TYPE_HARDWARE;
+    attr.config = PERF_COUNT_HW_INSTRUCTIONS;
+    if (request.pmu->name != "cpu") attr.config |= uint64_t{request.pmu->type} << 32;
+  }
+  attr.sample_period = 1'000'003;
+  attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_REGS_INTR;
+  attr.sample_regs_intr = gpr_mask(request);
+  attr.precise_ip = request.precise ? 2 : 0;
+  attr.disabled = 1;
+  attr.exclude_kernel = 1;
+  attr.exclude_hv = 1;
+
+  SimdAttr whole = simd_fields(request);
+  std::memcpy(whole.older_fields.data(), &attr, PERF_ATTR_SIZE_VER4);
+  const long fd = syscall(SYS_perf_event_open, &whole, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+  if (fd < 0) return errno;
+  close(static_cast<int>(fd));
+  return 0;
+}
+
+}  // namespace perfregs::cli

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+// perf-regs dump: every sample with its registers, in file order.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "command.h"
+#include "dump/format.h"
+#include "input.h"
+#include "output.h"
+#include "report/symbol_options.h"
+
+namespace perfregs::cli {
+namespace {
+
+struct DumpOptions {
+  std::string input;
+  std::string format = "text";
+  std::string lane_type = "hex";
+  std::vector<std::string> registers;
+  SymbolOptions symbols;
+};
+
+RegisterChoice choose_registers(const DumpOptions& options, std::span<const Event> events) {
+  RegisterChoice choice{{}, vector_writer(options.lane_type)};
+  if (options.registers.empty()) return choice;
+  std::set<std::string> recorded;
+  for (const Event& event : events) {
+    for (const RegisterId& id : choice.of(event.intr)) recorded.insert(id.name);
+    for (const RegisterId& id : choice.of(event.user)) recorded.insert(id.name);
+  }
+  for (std::string name : options.registers) {
+    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+    if (!recorded.contains(name)) {
+      throw UsageError(
+          fmt::format("--regs: {} was not recorded; `perf-regs info` lists what was", name));
+    }
+    choice.names.insert(name);
+  }
+  return choice;
+}
+
+std::unique_ptr<Format> choose_format(const DumpOptions& options, std::span<const Event> events) {
+  const RegisterChoice choice = choose_registers(options, events);
+  if (options.format == "jsonl") return jsonl_format(events, choice);
+  if (options.format == "csv") return csv_format(events, choice);
+  return text_format(events, choice);
+}
+
+void write_samples(Recording& recording, const Format& format, const Symbolizer& symbolizer) {
+  // On cache lines of their own, since each thread writes to its buffer's end all the time.
+  struct alignas(128) Slot : DumpThread {
+    using DumpThread::DumpThread;
+  };
+  std::vector<Slot> threads;
+  const unsigned count = default_threads();
+  threads.reserve(count);
+  for (unsigned i = 0; i < count; ++i) threads.emplace_back(symbolizer, format.quoter());
+
+  recording.for_each_batch(
+      count,
+      [&](Batch& batch) {
+        DumpThread& thread = threads[batch.thread()];
+        thread.out.clear();
+        while (const Sample* const sample = batch.next()) format.write(*sample, thread);
+      },
+      [&](unsigned thread) { write_output(threads[thread].out.text()); });
+}
+
+int run_dump(const DumpOptions& options) {
+  if (options.format == "jsonl" && options.lane_type != "hex") {
+    throw UsageError("--as is for text and csv; in jsonl a register is always one hex string");
+  }
+  Recording recording = open_input(options.input);
+  const std::unique_ptr<Format> format = choose_format(options, recording.events());
+  const Symbolizer symbolizer(recording, options.symbols);
+  write_output(format->heading());
+  write_samples(recording, *format, symbolizer);
+
+  for (const BinaryProblem& problem : symbolizer.problems()) {
+    if (problem.kind == BinaryProblem::Kind::kUnverified) continue;
+    print_diagnostic(fmt::format("warning: {} {}", problem.path, problem.detail));
+  }
+  if (const uint64_t lost = recording.totals().lost_samples; lost != 0) {
+    print_diagnostic(fmt::format("warning: {} samples were lost while recording", lost));
+  }
+  return finish_input(recording);
+}
+
+}  // namespace
+
+Command dump_command() {
+  const auto options = std::make_shared<DumpOptions>();
+  Command command{
+      "dump",
+      "Print every sample with its registers",
+      {input_option(options->input),
+       {"--format", "FORMAT", "The output's format", &options->format, {"text", "jsonl", "csv"}},
+       {"--as", "TYPE", "Show vectors as lanes of this type", &options->lane_type,
+        lane_type_names()},
+       {"--regs", "NAMES", "Show only these registers, such as ax,zmm3,k1", &options->registers}},
+      [options] { return run_dump(*options); }};
+  add_symbol_options(command.options, options->symbols);
+  return command;
+}
+
+}  // namespace perfregs::cli

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0
+add_library(perf-regs-fixtures STATIC EXCLUDE_FROM_ALL fixtures.cc)
+target_compile_options(perf-regs-fixtures PRIVATE -O0)
+target_link_libraries(perf-regs-fixtures PUBLIC perfregs-builder)
+
+add_executable(write-fixtures EXCLUDE_FROM_ALL write_fixtures.cc)
+target_compile_options(write-fixtures PRIVATE -O0)
+target_link_libraries(write-fixtures PRIVATE perf-regs-fixtures)
+add_dependencies(tests write-fixtures)
+
+perfregs_add_test(commands-test commands_test.cc fuzz.cc)
+target_link_libraries(commands-test PRIVATE perf-regs-commands perf-regs-fixtures)
+
+if(PERFREGS_FUZZ)
+  add_executable(reader-fuzzer fuzz.cc)
+  target_link_libraries(reader-fuzzer PRIVATE perf-regs-commands -fsanitize=fuzzer)
+endif()
