@@ -35,10 +35,10 @@ include $(sort $(wildcard scripts/make/*.mk))
 
 all: $(ALL) ## Build the kernel, perf, QEMU and perf-regs
 
-test: packages-test all $(TEST_DEPS) ## Build, lint and run every test; TESTS= picks suites
+test: packages-test all $(TEST_DEPS) $(LINT) ## Build, lint and run every test; TESTS= picks suites
 	@CORPUS='$(abspath $(CORPUS))' scripts/run-tests $(TESTS)
 
-lint: packages-test $(LINT) ## Run the linters and type checkers
+lint: packages-test qemu-tree $(LINT) ## Run the linters and type checkers
 	@CORPUS= scripts/run-tests $(basename $(notdir $(wildcard tests/lint-*.sh)))
 
 bench: packages-bench $(BENCH) ## Run the benchmarks

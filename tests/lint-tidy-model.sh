@@ -4,6 +4,8 @@
 . "$(dirname "$0")/../scripts/lib/lint.sh"
 
 tidy "$BUILD/model" 'tools/pmu-model/*.cc' 'tools/pmu-model/*.cpp'
-tidy "$BUILD/decoder" 'tests/*.cc'
+tidy "$BUILD/qemu-test" 'tests/qemu/*.cc'
+tidy "$BUILD/bench" 'tests/bench/*.cc'
+tidy "$BUILD/decoder" 'tests/*.cc' ':!tests/qemu' ':!tests/bench'
 
 tap_done

@@ -6,6 +6,7 @@ KBUILD = $(MAKE) -j$(JOBS) CC='ccache gcc' HOSTCC='ccache gcc' \
 	 LOCALVERSION= KBUILD_BUILD_TIMESTAMP=@0 KBUILD_BUILD_VERSION=1
 
 ALL += kernel
+LINT += kernel $(BUILD)/bench/sample_cost
 BENCH += bench-kernel
 .PHONY: kernel debug-kernel bench-kernel
 
@@ -46,7 +47,8 @@ $(BUILD)/linux-newest.stamp: | packages-build
 
 $(BUILD)/bench/sample_cost: tests/bench/sample_cost.cc $(BUILD)/selftests/headers.stamp
 	@mkdir -p $(@D)
-	@$(CXX) -std=c++20 -O2 -static -Wall -Wextra -Werror -isystem $(BUILD)/selftests/include -o $@ $<
+	@printf '%s\n' -std=c++20 -Wall -Wextra -Werror -isystem $(BUILD)/selftests/include >$(@D)/compile_flags.txt
+	@$(CXX) @$(@D)/compile_flags.txt -O2 -static -o $@ $<
 
 bench-kernel: qemu $(BUILD)/bench/sample_cost $(addprefix $(BUILD)/bzImage-,small base newest) ## Count what a sample costs in the kernel
 	@scripts/bench-kernel

@@ -9,6 +9,7 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -101,7 +102,14 @@ void work() {
   asm volatile("vzeroupper; 1: addpd %%xmm1, %%xmm0; dec %0; jnz 1b" : "+r"(left) : : "xmm0");
 }
 
-void measure(const char* name) {
+long context_switches() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+// Fails after a context switch, which drains a batch without a PMI.
+bool measure(const char* name) {
   perf_event_attr attr{};
   attr.size = sizeof(attr);
   attr.config = PERF_COUNT_HW_INSTRUCTIONS;
@@ -117,6 +125,7 @@ void measure(const char* name) {
   void* map = mmap(nullptr, kPage + kRing, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
   if (map == MAP_FAILED) err(1, "mmap");
 
+  const long switches = context_switches();
   const Cost before = read_cost();
   ioctl(event, PERF_EVENT_IOC_ENABLE, 0);
   work();
@@ -124,6 +133,7 @@ void measure(const char* name) {
   const Cost after = read_cost();
   const auto head = std::atomic_ref(static_cast<perf_event_mmap_page*>(map)->data_head).load();
   ioctl(event, PERF_EVENT_IOC_DISABLE, 0);
+  const bool undisturbed = context_switches() == switches;
 
   double samples = 0, bytes = 0;
   for (std::uint64_t at = 0; at < head;) {
@@ -134,22 +144,27 @@ void measure(const char* name) {
     }
     at += header->size;
   }
+  munmap(map, kPage + kRing);
+  close(event);
+  if (!undisturbed) return false;
   if (samples * 2 < kSamples) errx(1, "%s: only %.0f samples", name, samples);
 
   const unsigned xsaves = after.xsaves - before.xsaves;
   std::printf("%s %.0f %.0f %.2f %#x\n", name,
               static_cast<double>(after.instructions - before.instructions) / samples,
               bytes / samples, xsaves / samples, xsaves != 0 ? after.components : 0);
-  munmap(map, kPage + kRing);
-  close(event);
+  return true;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  // A context switch would drain a batch without a PMI.
   const sched_param priority{.sched_priority = 1};
   if (sched_setscheduler(0, SCHED_FIFO, &priority) != 0) err(1, "SCHED_FIFO");
 
-  for (int i = 1; i < argc; ++i) measure(argv[i]);
+  for (int i = 1; i < argc; ++i) {
+    for (int tries = 1; !measure(argv[i]); ++tries) {
+      if (tries == 50) errx(1, "%s: every try was preempted", argv[i]);
+    }
+  }
 }
