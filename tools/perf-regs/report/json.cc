@@ -78,7 +78,7 @@ void add_usage(Object& json, const Usage& usage, uint64_t event_samples) {
   json.number("samples", usage.samples)
       .share("share", share_of(usage.samples, event_samples), event_samples)
       .number("at_stake", usage.at_stake)
-      .object("registers", coverage_json(usage.registers))
+
       .object("mask_density", figure_json(usage.mask, usage.mask_registers));
   add_values(json, usage.values, usage.value_registers);
 }
@@ -131,7 +131,8 @@ std::string instruction_json(const Subject& subject, const InstructionReport& in
       .string("text", instruction.text)
       .string("callee", instruction.callee)
       .string("moment", instruction.after ? "after" : "before")
-      .string("width", width_name(instruction.width));
+      .string("width", width_name(instruction.width))
+      .object("registers", coverage_json(instruction.registers));
   add_usage(json, instruction, subject.samples_of(instruction.event));
 
   const bool has_numbers = instruction.values.denormal.samples != 0;

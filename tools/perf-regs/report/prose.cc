@@ -123,9 +123,7 @@ void note_event(const Subject& subject, const EventReport& summary,
        fmt::format("are on instructions whose vectors or masks were not recorded. Add {} to "
                    "--intr-regs.",
                    summary.lacking_vectors != 0 ? vectors_wanted(summary) : "opmask"));
-  if (summary.lacking_gprs > summary.samples / 2) {
-    note(summary.lacking_gprs, "are on instructions whose GPRs were not all recorded.");
-  }
+
   if (summary.gprs.skidded != 0) {
     note(summary.gprs.skidded,
          "have their IP from IBS but their registers from a later interrupt, so these are not "

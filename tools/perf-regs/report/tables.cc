@@ -99,8 +99,8 @@ Table function_table(const Subject& subject, size_t event, size_t limit) {
                {"Denormal", true},
                {"NaN/inf", true},
                {"Lanes"},
-               {"Function"},
-               {"Source"}},
+               {"Source"},
+               {"Function"}},
               {}};
   const uint64_t total = subject.samples_of(event);
   for (const FunctionReport& function : subject.report.functions) {
@@ -115,10 +115,10 @@ Table function_table(const Subject& subject, size_t event, size_t limit) {
          figure_cell(values.zero.share(), values.zero.samples),
          figure_cell(values.denormal.share(), values.denormal.samples),
          figure_cell(values.nan.share() + values.infinite.share(), values.nan.samples),
-         coverage_text(lanes), function_name(function),
-         function.source_file.empty() && !function.function.empty()
-             ? std::string(file_name(function.binary))
-             : source_place(function)});
+         coverage_text(lanes),
+         function.source_file.empty() ? std::string(file_name(function.binary))
+                                      : source_place(function),
+         function.function.empty() ? "[unknown]" : function.function});
   }
   drop_empty_columns(table);
   return table;
@@ -133,13 +133,17 @@ Table operand_table(const InstructionReport& instruction, size_t max_values, siz
     }
     std::string type;
     if (operand.lanes > 1) type = fmt::format("{} x ", operand.lanes);
-    if (operand.lanes > 1 || operand.type.kind != ElementType::Kind::kBits) {
+    const bool is_typed =
+        operand.type.kind == ElementType::Kind::kFloat || !operand.parameter.empty();
+    if (operand.lanes > 1 || (is_typed && operand.type.kind != ElementType::Kind::kBits)) {
       type += type_name(operand.type);
     }
     table.rows.push_back(
         {operand.name, role, type, operand_values(operand, max_values, max_lanes)});
   };
-  for (const Operand& operand : instruction.operands) add(operand);
+  for (const Operand& operand : instruction.operands) {
+    if (operand.visibility != Operand::Visibility::kNotYetWritten) add(operand);
+  }
   for (const Operand& argument : instruction.arguments) {
     if (is_worth_showing(argument)) add(argument);
   }
@@ -158,6 +162,9 @@ std::vector<std::string> lane_figures(const InstructionReport& instruction) {
       lines.push_back(fmt::format("{}: {}", name, quality));
     }
   };
+  if (instruction.stores_previous_result) {
+    lines.emplace_back("stands for the arithmetic before it, whose result it stores");
+  }
   add("mask", percent(instruction.mask.share()) + " of the lanes active", instruction.mask.samples,
       instruction.mask_registers);
   const LaneValues& values = instruction.values;

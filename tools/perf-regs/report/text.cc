@@ -16,8 +16,6 @@ namespace {
 constexpr size_t kColumns = 100;
 constexpr size_t kValuesShown = 3;
 constexpr size_t kLanesShown = 4;
-// One long C++ name must not push every row's last column off the screen.
-constexpr size_t kWidestPadding = 40;
 
 class TextWriter {
  public:
@@ -71,13 +69,13 @@ class TextWriter {
     std::vector<size_t> widths(table.columns.size());
     for (const auto& row : table.rows) {
       for (size_t n = 0; n < row.size(); ++n) {
-        widths[n] = std::max(widths[n], std::min(row[n].size(), kWidestPadding));
+        widths[n] = std::max(widths[n], row[n].size());
       }
     }
     for (const auto& row : table.rows) {
       std::string text;
       for (size_t n = 0; n < row.size(); ++n) {
-        const std::string padding(widths[n] - std::min(widths[n], row[n].size()), ' ');
+        const std::string padding(widths[n] - row[n].size(), ' ');
         text += (table.columns[n].is_number ? padding + row[n] : row[n] + padding) + "  ";
       }
       line(indent, text);

@@ -24,8 +24,10 @@ std::vector<std::string> lane_texts(ElementType type, unsigned lanes, const TopV
     for (unsigned lane = 0; lane < lanes; ++lane) {
       const uint64_t shifted = value.qwords[lane * bits / 64] >> lane * bits % 64;
       const uint64_t number = shifted & UINT64_MAX >> (64 - bits);
-      texts.push_back(number <= kLargestDecimal ? std::to_string(number)
-                                                : fmt::format("{:#x}", number));
+      const uint64_t negated = -number & UINT64_MAX >> (64 - bits);
+      texts.push_back(number <= kLargestDecimal    ? std::to_string(number)
+                      : negated <= kLargestDecimal ? "-" + std::to_string(negated)
+                                                   : fmt::format("{:#x}", number));
     }
     return texts;
   }
@@ -144,7 +146,8 @@ std::string instruction_summary(const Subject& subject, const InstructionReport&
     text += fmt::format("; {}{}", width_name(instruction.width),
                         instruction.width == Width::kScalar ? "" : " bits");
   }
-  text += "; registers " + coverage_text(instruction.registers);
+  const std::string coverage = coverage_text(instruction.registers);
+  text += coverage.empty() ? "; too rare to be profiled" : "; registers " + coverage;
   if (instruction.registers.exact != 0)
     text += instruction.after ? ", after it ran" : ", before it ran";
   return text;

@@ -50,7 +50,6 @@ struct Usage {
   uint64_t at_stake = 0;             // samples that findings lay at its door
   uint64_t undecoded = 0;            // samples on code that is missing or not understood
   std::array<uint64_t, 5> widths{};  // samples, by Width
-  Coverage registers;                // all that the instruction uses
 
   Figure mask;  // active lanes over possible lanes
   Coverage mask_registers;
@@ -131,6 +130,11 @@ struct InstructionReport : Place, Usage {
   std::string text;    // in Intel syntax
   bool after = false;  // the registers are the state after the instruction, not before it
   Width width = Width::kNone;
+  // Of all its operands. In a large program, this and the value profiles start only once the
+  // instruction has proved hot.
+  Coverage registers;
+  // It stores what the instruction before it computed, and a timer blames it for that one's time.
+  bool stores_previous_result = false;
   std::vector<Operand> operands;
   std::vector<Operand> arguments;  // at a function's entry, a call or a probe
   std::string callee;              // of a direct call
@@ -164,7 +168,7 @@ struct EventReport {
   uint64_t undecodable = 0;
   uint64_t kernel = 0;
   // Samples whose instruction needs a register that the event did not ask for.
-  uint64_t lacking_gprs = 0;
+
   uint64_t lacking_vectors = 0;
   uint64_t lacking_masks = 0;
   unsigned vector_qwords_needed = 0;

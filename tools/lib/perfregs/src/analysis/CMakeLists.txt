@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 target_sources(perfregs PRIVATE
-  analysis.cc calling_convention.cc collector.cc decoder.cc describe.cc findings.cc lanes.cc site.cc
-  value_counter.cc)
+  analysis.cc calling_convention.cc census.cc collector.cc decoder.cc describe.cc findings.cc
+  lanes.cc selection.cc site.cc value_counter.cc)

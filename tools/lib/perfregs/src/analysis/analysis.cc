@@ -9,6 +9,7 @@
 #include "analysis/collector.h"
 #include "analysis/describe.h"
 #include "analysis/findings.h"
+#include "symbols/parallel.h"
 
 namespace perfregs {
 namespace {
@@ -16,21 +17,27 @@ namespace {
 // For all threads together, in the units of Site::cost(): 128 MiB at the very worst.
 constexpr size_t kSiteBudget = 1 << 18;
 
-Collector::Result collect(Recording& recording, const Machine& machine, const Filters& filters) {
+Census take_census(Recording& recording, const Machine& machine, const Filters& filters) {
+  const Selection selection(filters, recording.events(), machine);
   const unsigned threads = default_threads();
   std::deque<Collector> collectors;
   for (unsigned n = 0; n < threads; ++n) {
-    collectors.emplace_back(recording, machine, filters, kSiteBudget / threads);
+    collectors.emplace_back(recording, machine, selection, kSiteBudget / threads);
   }
   recording.for_each_batch(threads, [&](Batch& batch) {
     Collector& collector = collectors[batch.thread()];
     while (const Sample* sample = batch.next()) collector.add(*sample);
   });
-  for (unsigned n = 1; n < threads; ++n) collectors[0].merge(collectors[n]);
-  return collectors[0].finish();
+
+  std::vector<Census> parts(threads);
+  in_parallel(threads, threads, [&](size_t n) { parts[n] = collectors[n].finish(); });
+  Census census = std::move(parts[0]);
+  for (unsigned n = 1; n < threads; ++n) census.merge(std::move(parts[n]));
+  census.sum_up(recording, threads);
+  return census;
 }
 
-// A function or a site, with what ranks it.
+// A function or an instruction, with what ranks it.
 template <typename Subject>
 struct Ranked {
   Subject subject;
@@ -38,7 +45,7 @@ struct Ranked {
   uint64_t at_stake;
   uint64_t samples;
   const Binary* binary;
-  uint64_t address;
+  uint64_t order;  // within the binary
 
   // Ties go by place, so that the order does not depend on threads and pointers.
   bool operator<(const Ranked& other) const {
@@ -46,29 +53,52 @@ struct Ranked {
     if (samples != other.samples) return samples > other.samples;
     const auto place = [](const Ranked& r) {
       const std::string_view path = r.binary != nullptr ? r.binary->path() : std::string_view();
-      return std::tuple(r.event, r.address, path);
+      return std::tuple(r.event, r.order, path);
     };
     return place(*this) < place(other);
   }
 };
 
-// Sorts, and keeps the first `limit` of each event as well as any that `must_stay`.
-template <typename Subject, typename Predicate>
-void rank(std::vector<Ranked<Subject>>& rows, size_t limit, Predicate must_stay) {
-  std::sort(rows.begin(), rows.end());
-  if (limit == 0) return;
-  std::unordered_map<uint32_t, size_t> shown;
-  std::erase_if(rows,
-                [&](const auto& row) { return ++shown[row.event] > limit && !must_stay(row); });
-}
+// The best `limit` rows of each event, or all for 0, and any that must stay.
+template <typename Subject>
+class Ranking {
+ public:
+  explicit Ranking(size_t limit) : limit_(limit != 0 ? limit : SIZE_MAX) {}
+
+  void offer(const Ranked<Subject>& row, bool must_stay = false) {
+    if (must_stay) rows_.push_back(row);
+    auto& best = heaps_[row.event];
+    if (best.size() == limit_) {
+      if (!(row < best.front())) return;
+      std::pop_heap(best.begin(), best.end());
+      best.pop_back();
+    }
+    best.push_back(row);
+    std::push_heap(best.begin(), best.end());
+  }
+
+  std::vector<Ranked<Subject>> rows() && {
+    for (const auto& [event, best] : heaps_) rows_.insert(rows_.end(), best.begin(), best.end());
+    std::sort(rows_.begin(), rows_.end());
+    const auto same = [](const auto& a, const auto& b) { return a.subject == b.subject; };
+    rows_.erase(std::unique(rows_.begin(), rows_.end(), same), rows_.end());
+    return std::move(rows_);
+  }
+
+ private:
+  size_t limit_;
+  std::map<uint32_t, std::vector<Ranked<Subject>>> heaps_;  // the worst row in front
+  std::vector<Ranked<Subject>> rows_;
+};
 
 class Assembler {
  public:
-  Assembler(const Recording& recording, const AnalysisOptions& options, Collector::Result collected)
-      : events_(recording.events()),
+  Assembler(const Recording& recording, const AnalysisOptions& options, Census census)
+      : recording_(recording),
+        events_(recording.events()),
         options_(options),
-        collected_(std::move(collected)),
-        findings_(find_troubles(collected_.sites, collected_.sums, events_)) {
+        census_(std::move(census)),
+        findings_(find_troubles(census_, events_)) {
     for (const SiteFinding& found : findings_) {
       for (const Stake& stake : found.stakes) {
         uint64_t& at_stake = stakes_[stake.site];
@@ -89,45 +119,50 @@ class Assembler {
  private:
   void add_events() {
     for (const Event& event : events_) {
-      EventReport summary = collected_.sums.events[event.index];
+      EventReport summary = census_.events[event.index];
       summary.event = event.index;
       if (summary.samples != 0) report_.events.push_back(summary);
     }
   }
 
   void add_functions() {
-    auto& functions = collected_.sums.functions;
+    auto& functions = census_.functions;
     for (const auto& [site, at_stake] : stakes_) {
       Usage& usage = functions[FunctionKey::of(*site)];
       usage.at_stake = std::min(usage.at_stake + at_stake, usage.samples);
     }
-    std::vector<Ranked<FunctionKey>> rows;
-    rows.reserve(functions.size());
+    Ranking<FunctionKey> ranking(options_.limit);
     for (const auto& [key, usage] : functions) {
-      rows.push_back({key, key.event, usage.at_stake, usage.samples, key.binary,
-                      key.symbol != nullptr ? key.symbol->start : 0});
+      ranking.offer({key, key.event, usage.at_stake, usage.samples, key.binary,
+                     key.symbol != nullptr ? key.symbol->start : 0});
     }
-    rank(rows, options_.limit, [](const auto&) { return false; });
-    for (const auto& row : rows) {
+    for (const auto& row : std::move(ranking).rows()) {
       report_.functions.push_back(
           describe_function(row.subject, functions[row.subject], options_.source_lines));
     }
   }
 
   void add_instructions() {
-    std::vector<Ranked<const Site*>> rows;
-    rows.reserve(collected_.sites.size());
-    for (const auto& site : collected_.sites) {
-      const auto stake = stakes_.find(site.get());
-      rows.push_back({site.get(), site->key().event, stake != stakes_.end() ? stake->second : 0,
-                      site->samples(), site->key().location.binary, site->address()});
+    Ranking<std::pair<const Region*, Tally*>> ranking(options_.limit);
+    for (auto& [region, tallies] : census_.tallies) {
+      for (Tally& tally : tallies) {
+        const auto stake = tally.site ? stakes_.find(tally.site.get()) : stakes_.end();
+        const bool at_stake = stake != stakes_.end();
+        ranking.offer({{&region, &tally},
+                       region.event,
+                       at_stake ? stake->second : 0,
+                       tally.samples,
+                       region.binary,
+                       tally.position * 2 + (region.after ? 1 : 0)},
+                      at_stake && shown_at_.contains(tally.site.get()));
+      }
     }
-    rank(rows, options_.limit, [&](const auto& row) { return shown_at_.contains(row.subject); });
-    for (const auto& row : rows) {
-      const auto shown = shown_at_.find(row.subject);
+    for (const auto& row : std::move(ranking).rows()) {
+      const Site& site = site_of(*row.subject.second, *row.subject.first, recording_);
+      const auto shown = shown_at_.find(&site);
       if (shown != shown_at_.end()) shown->second = report_.instructions.size();
       report_.instructions.push_back(
-          describe_instruction(*row.subject, events_[row.event], options_.source_lines));
+          describe_instruction(site, events_[row.event], options_.source_lines));
       report_.instructions.back().at_stake = row.at_stake;
     }
   }
@@ -142,9 +177,10 @@ class Assembler {
     });
   }
 
+  const Recording& recording_;
   std::span<const Event> events_;
   const AnalysisOptions& options_;
-  Collector::Result collected_;
+  Census census_;
   std::vector<SiteFinding> findings_;
   std::unordered_map<const Site*, uint64_t> stakes_;
   // Where each finding's worst site is in the report.
@@ -157,7 +193,7 @@ class Assembler {
 Report analyze(Recording& recording, const AnalysisOptions& options) {
   const Machine machine(recording, options.symbols);
   Report report =
-      Assembler(recording, options, collect(recording, machine, options.filters)).assemble();
+      Assembler(recording, options, take_census(recording, machine, options.filters)).assemble();
   report.binaries = machine.problems();
   return report;
 }

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-// Sorts one thread's samples into sites.
+// Counts one thread's samples by instruction, and keeps register statistics where they can matter.
+//
+// A large program has tens of thousands of sampled instructions, and most are sampled once or
+// twice. Those get a counter and no more. An instruction gets a Site if it is among the first, if
+// it proves hot, or if it has lanes, which add to its function's figures.
 #pragma once
 
 #include <cstdint>
@@ -7,68 +11,76 @@
 #include <memory>
 #include <vector>
 
+#include "analysis/census.h"
+#include "analysis/selection.h"
 #include "analysis/site.h"
 
 namespace perfregs {
 
-struct FunctionKey {
-  uint32_t event = 0;
-  Binary* binary = nullptr;
-  const FunctionSymbol* symbol = nullptr;
-
-  static FunctionKey of(const Site& site) {
-    return {site.key().event, site.key().location.binary, site.function()};
-  }
-  auto operator<=>(const FunctionKey&) const = default;
-};
-
-// What is left of a site once it has been added to its function and its event.
-struct Sums {
-  void add(const Site& site, const Event& event);
-
-  std::map<FunctionKey, Usage> functions;
-  std::vector<EventReport> events;  // by index
-};
-
 // Aligned so that two threads' collectors share no cache line.
 class alignas(64) Collector {
  public:
-  // `budget` bounds the sum of Site::cost(). When it is spent, the colder half of the sites goes
-  // into the sums. Functions lose nothing by that, and hot instructions never go.
-  Collector(const Recording& recording, const Machine& machine, const Filters& filters,
+  // `budget` bounds the sum of Site::cost(). When it is spent, the colder half of the sites is
+  // given up. Their functions lose nothing by that.
+  Collector(const Recording& recording, const Machine& machine, const Selection& selection,
             size_t budget);
 
   void add(const Sample& sample);
-  // Leaves `other` empty.
-  void merge(Collector& other);
-
-  // The sites that are left, and the sums of all. The collector is spent afterwards.
-  struct Result {
-    std::vector<std::unique_ptr<Site>> sites;
-    Sums sums;
-  };
-  Result finish();
+  // The collector is spent afterwards.
+  Census finish();
 
  private:
-  bool passes(const Sample& sample) const;
-  bool passes(const Location& location) const;
-  std::unique_ptr<Site>& slot_for(const SiteKey& key);
-  Site& insert(std::unique_ptr<Site> site);
-  void rebuild(size_t slots);
-  void evict_cold_sites();
+  // Small, since looking these up is most of the work on a large program.
+  struct Counter {
+    static constexpr uint32_t kUnused = 0;
+    static constexpr uint32_t kExcluded = 1;
+    static constexpr uint32_t kPlain = 2;
+    static constexpr uint32_t kWantsSite = 3;  // at its next sample
+    static constexpr uint32_t kFirstSite = 4;
+
+    uint64_t position = 0;
+    uint32_t samples = 0;      // but for those that its site has
+    uint32_t state = kUnused;  // from kFirstSite up, says which site it has
+  };
+
+  // Open addressing.
+  class CounterTable {
+   public:
+    // Unused if the position is new.
+    Counter& find(uint64_t position) {
+      const size_t mask = slots_.size() - 1;
+      size_t slot = position * kGoldenRatio >> shift_;
+      while (slots_[slot].position != position && slots_[slot].state != Counter::kUnused) {
+        slot = (slot + 1) & mask;
+      }
+      return slots_[slot];
+    }
+    Counter& insert(uint64_t position, uint32_t state);
+    std::span<Counter> slots() { return slots_; }
+
+   private:
+    std::vector<Counter> slots_ = std::vector<Counter>(16);
+    unsigned shift_ = 60;
+    size_t used_ = 0;
+  };
+
+  uint32_t first_state(const SiteKey& key, const Event& event) const;
+  void add_site(Counter& counter, const SiteKey& key, const Sample& sample);
+  void give_up_cold_sites();
 
   const Recording& recording_;
-  const Machine& machine_;
-  const Filters& filters_;
-  std::vector<char> event_passes_;
+  const Selection& selection_;
   bool is_amd_;
   size_t budget_;
+  uint32_t hot_;  // samples that earn a site
 
   Locator locator_;
-  std::vector<std::unique_ptr<Site>> slots_;  // open addressing; a power of two, at most half full
-  size_t count_ = 0;
+  std::map<Region, CounterTable> tables_;
+  Region last_region_;
+  CounterTable* last_table_ = nullptr;
+  std::vector<std::unique_ptr<Site>> sites_;
   size_t cost_ = 0;
-  Sums sums_;
+  Census census_;
 };
 
 }  // namespace perfregs

@@ -15,12 +15,17 @@ using Kind = ElementType::Kind;
 using Role = Operand::Role;
 using Visibility = Operand::Visibility;
 
+ZydisDecoder decoder_for(const Code& code) {
+  ZydisDecoder decoder;
+  ZydisDecoderInit(&decoder,
+                   code.is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+                   code.is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+  return decoder;
+}
+
 struct Decoded {
   bool decode(const Code& code) {
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder,
-                     code.is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
-                     code.is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+    const ZydisDecoder decoder = decoder_for(code);
     ZydisDecoderContext context;
     return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, &context, code.bytes.data(),
                                                       code.bytes.size(), &info)) &&
@@ -163,7 +168,7 @@ class Describer {
     const bool has_vector = std::ranges::any_of(operands_, [](const auto& operand) {
       return locate(operand).file == RegisterFile::kVector;
     });
-    if (has_vector && is_zero_idiom()) return std::move(result_);
+    if (is_zero_idiom()) return std::move(result_);
 
     if (has_vector) {
       classify_vector();
@@ -176,6 +181,8 @@ class Describer {
     result_.operands.reserve(operands_.size() + 1);
     for (const ZydisDecodedOperand& operand : operands_) add(operand);
     if (has_vector) mark_zero_witnesses();
+    std::ranges::stable_partition(result_.operands,
+                                  [](const auto& use) { return use.role != Role::kResult; });
     return std::move(result_);
   }
 
@@ -200,10 +207,10 @@ class Describer {
   }
 
   bool is_zero_idiom() const {
-    if (!mnemonic_.starts({"xorp", "pxor"})) return false;
-    const ZydisDecodedOperand& last = operands_.back();
-    return last.type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           last.reg.value == operands_[operands_.size() - 2].reg.value;
+    if (!mnemonic_.starts({"xor", "pxor"}) || info_.operand_count_visible < 2) return false;
+    const ZydisDecodedOperand& a = operands_[info_.operand_count_visible - 2];
+    const ZydisDecodedOperand& b = operands_[info_.operand_count_visible - 1];
+    return a.type == ZYDIS_OPERAND_TYPE_REGISTER && b.type == a.type && a.reg.value == b.reg.value;
   }
 
   // The operands that hold data, leaving out an EVEX mask and immediates.
@@ -424,18 +431,67 @@ void forget_merge_read(const Code& code, Decoded& decoded) {
 
 }  // namespace
 
+Glance glance_at(const Code& code) {
+  ZydisDecoder decoder = decoder_for(code);
+  ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+  ZydisDecodedInstruction info;
+  if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, code.bytes.data(),
+                                                  code.bytes.size(), &info))) {
+    return Glance::kUndecodable;
+  }
+  if (info.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY) return Glance::kMayUseVectors;
+  // 0F 80 to 0F BF are jumps, SETcc, bit tests and extensions; 0F 4x is CMOVcc.
+  const bool common =
+      info.opcode_map == ZYDIS_OPCODE_MAP_0F && (info.opcode >> 6 == 2 || info.opcode >> 4 == 4);
+  return info.opcode_map == ZYDIS_OPCODE_MAP_DEFAULT || common ? Glance::kPlain
+                                                               : Glance::kMayUseVectors;
+}
+
 std::optional<Instruction> decode(const Code& code, bool after) {
   Decoded decoded;
   if (!decoded.decode(code)) return std::nullopt;
   forget_merge_read(code, decoded);
 
   Instruction instruction = Describer(decoded, after).describe();
+  instruction.length = decoded.info.length;
   const ZydisDecodedOperand& target = decoded.storage[0];
   if (instruction.traits.operation == Operation::kCall &&
       target.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
     instruction.call_target = code.address + decoded.info.length + target.imm.value.s;
   }
   return instruction;
+}
+
+void stand_for_producer(Instruction& store, const Code& preceding) {
+  if (store.operands.size() != 2 || store.traits.float_arithmetic ||
+      store.operands[0].file != RegisterFile::kVector ||
+      store.operands[1].file != RegisterFile::kNone || store.operands[1].role != Role::kResult) {
+    return;
+  }
+  RegisterUse& stored = store.operands[0];
+  // x86 cannot be decoded backwards, but chance hardly makes arithmetic that ends exactly here and
+  // writes exactly these bytes of this register.
+  constexpr size_t kShortestArithmetic = 3;
+  for (size_t length = preceding.bytes.size(); length >= kShortestArithmetic; --length) {
+    const auto producer = decode({preceding.bytes.last(length), 0, preceding.is_64_bit}, true);
+    if (!producer || producer->length != length || !producer->traits.float_arithmetic) continue;
+    const RegisterUse& result = producer->operands.back();
+    if (result.role != Role::kResult || !result.is_number || result.number != stored.number ||
+        result.bytes() != stored.bytes() ||
+        std::ranges::count(producer->operands, Role::kMask, &RegisterUse::role) != 0) {
+      continue;
+    }
+    stored.type = result.type;
+    stored.lanes = store.traits.lanes = result.lanes;
+    stored.is_number = store.traits.float_arithmetic = store.traits.stands_for_producer = true;
+    // A sum of zero does not show that anything added was zero.
+    const Operation operation = producer->traits.operation;
+    if (operation == Operation::kCompare ||
+        (operation == Operation::kMultiply && result.shows_zeros)) {
+      store.traits.operation = operation;
+    }
+    return;
+  }
 }
 
 std::string disassemble(const Code& code) {

@@ -41,6 +41,7 @@ struct InstructionTraits {
   bool float_arithmetic = false;
   // Scalar code too copies and negates whole XMM registers, so these say nothing of a function.
   bool width_is_incidental = false;
+  bool stands_for_producer = false;
 };
 
 struct Instruction {
@@ -48,6 +49,7 @@ struct Instruction {
   std::vector<RegisterUse> operands;
   uint64_t written_gprs = 0;
   uint32_t written_vectors = 0;
+  unsigned length = 0;
   uint64_t call_target = 0;  // of a direct call
 };
 
@@ -57,8 +59,18 @@ struct Code {
   bool is_64_bit = true;
 };
 
+// Several times as fast as decode().
+enum class Glance { kUndecodable, kPlain, kMayUseVectors };
+Glance glance_at(const Code& code);
+
 // `after` says which operands are visible: those of the state after the instruction, or before it.
 std::optional<Instruction> decode(const Code& code, bool after);
+constexpr size_t kLongestArithmetic = 11;
+// An interrupt that comes during slow arithmetic is taken at the next instruction, which often just
+// stores the result. If `preceding` ends with the arithmetic that `store` stores, then `store` is
+// made to count as such.
+void stand_for_producer(Instruction& store, const Code& preceding);
+
 std::string disassemble(const Code& code);
 std::string register_name(const RegisterUse& operand);
 

@@ -82,7 +82,7 @@ std::vector<std::optional<RegisterId>> by_convention(const Signature& signature,
 
 // Nothing if DWARF does not say where the parameters are.
 std::optional<std::vector<Operand>> named_arguments(const Site& site, const Event& event) {
-  Binary* binary = site.key().location.binary;
+  Binary* binary = site.key().region.binary;
   DebugInfo* debug = binary != nullptr ? binary->debug_info() : nullptr;
   const bool is_call = site.traits().operation == Operation::kCall && !site.is_entry();
   const uint64_t address = is_call ? site.call_target() : site.address();
@@ -150,18 +150,20 @@ InstructionReport describe_instruction(const Site& site, const Event& event, boo
   static_cast<Usage&>(report) = site.usage();
   if (site.function() != nullptr) report.offset = site.address() - site.function()->start;
   report.code = site.code_status();
-  report.after = site.key().after;
+  report.after = site.key().region.after;
   report.width = site.traits().width;
+  report.registers = site.registers();
+  report.stores_previous_result = site.traits().stands_for_producer;
   report.heat = site.heat();
   report.arguments = describe_arguments(site, event);
   for (const Watch& watch : site.operands()) {
     report.operands.push_back(describe_operand(watch, event, watch.use.type));
   }
 
-  const auto code = site.code();
+  const auto code = code_at(site.key());
   if (report.code != InstructionReport::Code::kDecoded || !code) return report;
   report.text = disassemble(*code);
-  Binary& binary = *site.key().location.binary;
+  Binary& binary = *site.key().region.binary;
   const FunctionSymbol* callee =
       site.call_target() != 0 ? binary.function_at(site.call_target()) : nullptr;
   if (callee != nullptr) report.callee = binary.name_of(*callee);

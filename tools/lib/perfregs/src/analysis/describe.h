@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "analysis/collector.h"
+#include "analysis/census.h"
 #include "analysis/site.h"
 
 namespace perfregs {

@@ -184,7 +184,7 @@ void drop_repeats(std::vector<SiteFinding>& findings) {
   const auto subject = [](const SiteFinding& found) {
     const Site& site = *found.stakes.front().site;
     const bool is_call = site.call_target() != 0 && !site.is_entry();
-    return std::tuple(site.key().event, site.key().location.binary,
+    return std::tuple(site.key().region.event, site.key().region.binary,
                       is_call ? site.call_target() : site.address(), found.finding.operand);
   };
   std::vector<decltype(subject(findings.front()))> at_entries;
@@ -202,18 +202,20 @@ void drop_repeats(std::vector<SiteFinding>& findings) {
 
 }  // namespace
 
-std::vector<SiteFinding> find_troubles(std::span<const std::unique_ptr<Site>> sites,
-                                       const Sums& sums, std::span<const Event> events) {
+std::vector<SiteFinding> find_troubles(const Census& census, std::span<const Event> events) {
   // No finding can come of a function with less than the least stake.
   std::map<FunctionKey, Inquiry> inquiries;
-  for (const auto& [key, usage] : sums.functions) {
-    const uint64_t event_samples = sums.events[key.event].samples;
+  for (const auto& [key, usage] : census.functions) {
+    const uint64_t event_samples = census.events[key.event].samples;
     if (ratio(usage.samples, event_samples) < least_stake(Kind::kDenormals)) continue;
     inquiries.try_emplace(key, events[key.event], event_samples, usage.samples);
   }
-  for (const auto& site : sites) {
-    const auto inquiry = inquiries.find(FunctionKey::of(*site));
-    if (inquiry != inquiries.end()) inquiry->second.examine(*site);
+  for (const auto& [region, tallies] : census.tallies) {
+    for (const Tally& tally : tallies) {
+      if (!tally.site) continue;
+      const auto inquiry = inquiries.find(FunctionKey::of(*tally.site));
+      if (inquiry != inquiries.end()) inquiry->second.examine(*tally.site);
+    }
   }
 
   std::vector<SiteFinding> findings;

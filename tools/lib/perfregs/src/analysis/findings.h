@@ -2,11 +2,10 @@
 // Decides what is worth telling.
 #pragma once
 
-#include <memory>
 #include <span>
 #include <vector>
 
-#include "analysis/collector.h"
+#include "analysis/census.h"
 
 namespace perfregs {
 
@@ -21,7 +20,6 @@ struct SiteFinding {
 };
 
 // In no particular order.
-std::vector<SiteFinding> find_troubles(std::span<const std::unique_ptr<Site>> sites,
-                                       const Sums& sums, std::span<const Event> events);
+std::vector<SiteFinding> find_troubles(const Census& census, std::span<const Event> events);
 
 }  // namespace perfregs

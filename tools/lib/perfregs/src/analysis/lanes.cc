@@ -107,7 +107,6 @@ void operator+=(Usage& sum, const Usage& more) {
   sum.undecoded += more.undecoded;
   for (size_t width = 0; width < sum.widths.size(); ++width)
     sum.widths[width] += more.widths[width];
-  sum.registers += more.registers;
   sum.mask += more.mask;
   sum.mask_registers += more.mask_registers;
   sum.values += more.values;

@@ -9,10 +9,13 @@ namespace {
 using CodeStatus = InstructionReport::Code;
 using Role = Operand::Role;
 
-// Its samples are all at places that the user chose.
-bool is_probe(const Event& event) {
-  return event.type == EventType::kTracepoint || event.type == EventType::kBreakpoint ||
-         event.name.starts_with("uprobe") || event.name.starts_with("kprobe");
+// Such an event samples instructions by how often they run, and others by how long they take.
+bool counts_instructions(const Event& event) {
+  constexpr uint32_t kHardwareInstructions = 1;
+  // On a hybrid CPU, the upper half of the config names the PMU.
+  return (event.type == EventType::kHardware &&
+          static_cast<uint32_t>(event.config) == kHardwareInstructions) ||
+         event.name.find("inst") != std::string::npos;
 }
 
 bool has_lanes(const RegisterUse& use) {
@@ -31,7 +34,7 @@ void count_values(LaneValues& values, const LaneMasks& masks, uint64_t active, b
 }
 
 // For a register whose lanes do not matter.
-Quality add_value(Watch& watch, const SampledState& state) {
+inline Quality add_value(Watch& watch, const SampledState& state) {
   Quality quality = Quality::kNotCollected;
   if (watch.use.file == RegisterFile::kVector) {
     Vector vector;
@@ -53,23 +56,45 @@ Watch::Watch(const RegisterUse& register_use)
       counter((use.bytes() + 7) / 8),
       values(has_lanes(use) ? std::make_unique<LaneValues>() : nullptr) {}
 
-Site::Site(const SiteKey& key, const Sample& first, Arch arch)
-    : key_(key), arch_(arch), address_(key.location.position) {
-  constexpr unsigned kAbi32 = 1;
-  is_64_bit_ = ((first.intr.collected() ? first.intr : first.user).abi() & kAbi32) == 0;
-  if (Binary* binary = key.location.binary) {
+bool is_probe(const Event& event) {
+  return event.type == EventType::kTracepoint || event.type == EventType::kBreakpoint ||
+         event.name.starts_with("uprobe") || event.name.starts_with("kprobe");
+}
+
+std::optional<Code> code_at(const SiteKey& key) {
+  Binary* const binary = key.region.binary;
+  const ElfFile* file = binary != nullptr ? binary->file() : nullptr;
+  if (file == nullptr || (file->machine() != EM_X86_64 && file->machine() != EM_386)) return {};
+  const auto address =
+      binary->in_kernel() ? binary->address_of(key.position) : file->address_of(key.position);
+  if (!address) return {};
+  const auto bytes = file->code_at(*address);
+  if (bytes.empty()) return {};
+  return Code{bytes, *address, file->machine() == EM_X86_64};
+}
+
+Site::Site(const SiteKey& key, const Event& event, Arch arch, bool is_64_bit)
+    : key_(key), is_64_bit_(is_64_bit), arch_(arch), address_(key.position) {
+  Binary* const binary = key.region.binary;
+  if (binary != nullptr) {
     address_ = binary->address_of(address_);
     function_ = binary->function_at(address_);
   }
 
   // A kprobe reports an address inside its instruction.
-  const bool probe = is_probe(*first.event);
-  const bool in_kernel = first.mode == CpuMode::kKernel;
+  const bool probe = is_probe(event);
+  const bool in_kernel = binary != nullptr && binary->in_kernel();
   Instruction instruction;
-  if (const auto bytes = probe && in_kernel ? std::nullopt : code()) {
-    auto decoded = decode(*bytes, key.after);
+  if (const auto code = probe && in_kernel ? std::nullopt : code_at(key)) {
+    auto decoded = decode(*code, key.region.after);
     code_status_ = decoded ? CodeStatus::kDecoded : CodeStatus::kUndecodable;
     if (decoded) instruction = std::move(*decoded);
+    if (!key.region.after && !probe && !counts_instructions(event) && function_ != nullptr) {
+      const size_t back = std::min<uint64_t>(address_ - function_->start, kLongestArithmetic);
+      const auto before = binary->file()->code_at(address_ - back);
+      if (before.size() > back)
+        stand_for_producer(instruction, {before.first(back), 0, code->is_64_bit});
+    }
   }
   traits_ = instruction.traits;
   call_target_ = instruction.call_target;
@@ -82,20 +107,11 @@ Site::Site(const SiteKey& key, const Sample& first, Arch arch)
   // always missing, and nobody asked about it.
   const bool blind = code_status_ == CodeStatus::kUnavailable && !in_kernel && !is_entry();
   if (probe || blind || is_entry() || traits_.operation == Operation::kCall) {
-    watch_arguments(*first.event, probe || blind, instruction);
+    watch_arguments(event, probe || blind, instruction);
     if (blind && !probe) {
       for (Watch& watch : watches_) watch.use.role = Role::kRegister;
     }
   }
-}
-
-std::optional<Code> Site::code() const {
-  const ElfFile* file = key_.location.binary != nullptr ? key_.location.binary->file() : nullptr;
-  if (file == nullptr || (file->machine() != EM_X86_64 && file->machine() != EM_386)) return {};
-  if (!key_.location.binary->in_kernel() && !file->address_of(key_.location.position)) return {};
-  const auto bytes = file->code_at(address_);
-  if (bytes.empty()) return {};
-  return Code{bytes, address_, file->machine() == EM_X86_64};
 }
 
 void Site::watch_arguments(const Event& event, bool all_registers, const Instruction& instruction) {
@@ -105,7 +121,7 @@ void Site::watch_arguments(const Event& event, bool all_registers, const Instruc
         is_gpr ? event.intr.gprs | event.user.gprs : event.intr.vectors | event.user.vectors;
     if ((recorded >> number & 1) == 0) return;
     const uint64_t written = is_gpr ? instruction.written_gprs : instruction.written_vectors;
-    const bool lost = key_.after && (written >> number & 1) != 0;
+    const bool lost = key_.region.after && (written >> number & 1) != 0;
     watches_.emplace_back(RegisterUse{
         .file = file,
         .number = static_cast<uint8_t>(number),
@@ -132,7 +148,8 @@ void Site::watch_arguments(const Event& event, bool all_registers, const Instruc
   }
 }
 
-void Site::add_registers(const SampledState& state) {
+void Site::add(const SampledState& state) {
+  ++samples_;
   bool uses_registers = false;
   Quality worst = lanes_ ? add_vectors(state) : Quality::kExact;
   for (size_t n = 0; n < watches_.size(); ++n) {
@@ -255,14 +272,18 @@ void Site::merge(const Site& other) {
 }
 
 Usage Site::usage() const {
-  Usage usage;
+  Usage usage = register_usage();
   usage.samples = samples_;
-  usage.registers = registers_;
   if (code_status_ != CodeStatus::kDecoded) {
     usage.undecoded = samples_;
-  } else if (!traits_.width_is_incidental) {
+  } else if (traits_.width != Width::kNone && !traits_.width_is_incidental) {
     usage.widths[static_cast<size_t>(traits_.width)] = samples_;
   }
+  return usage;
+}
+
+Usage Site::register_usage() const {
+  Usage usage;
   if (lanes_) {
     usage.mask = lanes_->mask;
     usage.mask_registers = lanes_->mask_registers;

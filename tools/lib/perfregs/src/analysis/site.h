@@ -15,13 +15,25 @@
 
 namespace perfregs {
 
-struct SiteKey {
-  Location location;
+// One event's samples in one binary, with registers from the same side of their instruction.
+struct Region {
+  Binary* binary = nullptr;
   uint32_t event = 0;
   bool after = false;
 
-  bool operator==(const SiteKey&) const = default;
+  auto operator<=>(const Region&) const = default;
 };
+
+struct SiteKey {
+  Region region;
+  uint64_t position = 0;
+};
+
+// Whether the event's samples are all at places that the user chose.
+bool is_probe(const Event& event);
+
+// Nothing unless it is x86 code that is at hand.
+std::optional<Code> code_at(const SiteKey& key);
 
 // A register that is read from each sample.
 struct Watch {
@@ -36,25 +48,21 @@ struct Watch {
 // Everything that depends on the instruction alone is settled here once, when it is first sampled.
 class Site {
  public:
-  // Without statistics: the site of a sample that a filter leaves out.
-  explicit Site(const SiteKey& key) : key_(key), excluded_(true) {}
-  Site(const SiteKey& key, const Sample& first, Arch arch);
+  Site(const SiteKey& key, const Event& event, Arch arch, bool is_64_bit);
 
-  void add(const SampledState& state) {
-    ++samples_;
-    if (!excluded_) add_registers(state);
-  }
+  void add(const SampledState& state);
   // Takes in what another thread saw of the same instruction.
   void merge(const Site& other);
+  // All of the instruction's samples, with those from before it had a site.
+  void set_samples(uint64_t samples) { samples_ = samples; }
 
   const SiteKey& key() const { return key_; }
-  bool excluded() const { return excluded_; }
+
   uint64_t samples() const { return samples_; }
   uint64_t address() const { return address_; }
   const FunctionSymbol* function() const { return function_; }
   InstructionReport::Code code_status() const { return code_status_; }
-  // Nothing unless it is x86 code that is at hand.
-  std::optional<Code> code() const;
+
   const InstructionTraits& traits() const { return traits_; }
   uint64_t call_target() const { return call_target_; }
   bool is_entry() const { return function_ != nullptr && function_->start == address_; }
@@ -63,7 +71,10 @@ class Site {
   std::span<const Watch> operands() const { return std::span(watches_).first(operand_count_); }
   // Argument registers, or all registers if their use is unknown.
   std::span<const Watch> others() const { return std::span(watches_).subspan(operand_count_); }
+  const Coverage& registers() const { return registers_; }
   Usage usage() const;
+  // Only the part of usage() that comes from registers.
+  Usage register_usage() const;
   std::vector<LaneHeat> heat() const;
 
   // Its share of a memory budget, in units of about half a kilobyte at worst.
@@ -84,14 +95,14 @@ class Site {
   };
 
   void watch_arguments(const Event& event, bool all_registers, const Instruction& instruction);
-  void add_registers(const SampledState& state);
+
   Quality add_vectors(const SampledState& state);
   ActiveLanes add_mask(const SampledState& state);
   void add_heat(uint64_t LaneHeat::*row, uint64_t lanes);
 
   SiteKey key_;
   uint64_t samples_ = 0;
-  bool excluded_ = false;
+
   bool is_64_bit_ = true;
   InstructionReport::Code code_status_ = InstructionReport::Code::kUnavailable;
   uint8_t operand_count_ = 0;

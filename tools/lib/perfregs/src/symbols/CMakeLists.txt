@@ -3,5 +3,5 @@ target_sources(perfregs PRIVATE
   address_space.cc binary.cc debug_info.cc elf_file.cc finder.cc machine.cc read_file.cc
   symbol_table.cc symbolizer.cc)
 
-# perf's own demangler, and the checksum of .gnu_debuglink.
-target_link_libraries(perfregs PRIVATE iberty z)
+# The demangler that perf uses, and a fast inflater for debug files.
+target_link_libraries(perfregs PRIVATE iberty deflate)

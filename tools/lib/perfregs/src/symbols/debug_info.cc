@@ -2,10 +2,14 @@
 #include "symbols/debug_info.h"
 
 #include <dwarf.h>
+#include <libdeflate.h>
 
+#include <algorithm>
 #include <string_view>
 
+#include "perfregs/recording.h"
 #include "symbols/elf_file.h"
+#include "symbols/parallel.h"
 
 namespace perfregs {
 namespace {
@@ -106,8 +110,58 @@ std::optional<unsigned> register_at(Dwarf_Die& variable, uint64_t address) {
 
 }  // namespace
 
-DebugInfo::DebugInfo(const ElfFile& file)
-    : dwarf_(dwarf_begin_elf(file.elf(), DWARF_C_READ, nullptr)) {}
+DebugInfo::DebugInfo(const ElfFile& file) {
+  inflate_sections(file);
+  dwarf_ = dwarf_begin_elf(file.elf(), DWARF_C_READ, nullptr);
+}
+
+// Distributions compress their debug files. libdw would inflate them by itself, but with zlib and
+// on one thread, which for libc alone takes as long as all the rest of a report.
+void DebugInfo::inflate_sections(const ElfFile& file) {
+  constexpr uint64_t kBestRatio = 1032;  // of the deflate format
+  struct Section {
+    Elf_Scn* section;
+    Elf_Data* data;
+    GElf_Chdr compression;
+  };
+  std::vector<Section> sections;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(file.elf(), section)) != nullptr;) {
+    GElf_Chdr compression;
+    if (gelf_getchdr(section, &compression) == nullptr) continue;
+    Elf_Data* data = elf_getdata(section, nullptr);
+    if (compression.ch_type == ELFCOMPRESS_ZLIB &&
+        compression.ch_size / kBestRatio < data->d_size) {
+      sections.push_back({section, data, compression});
+    }
+  }
+  std::ranges::sort(sections, std::greater(),
+                    [](const Section& s) { return s.compression.ch_size; });
+
+  const size_t skip = gelf_fsize(file.elf(), ELF_T_CHDR, 1, EV_CURRENT);
+  inflated_.resize(sections.size());
+  in_parallel(sections.size(), default_threads(), [&](size_t n) {
+    const auto& [section, data, compression] = sections[n];
+    const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> inflater(
+        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+    auto bytes = std::make_unique_for_overwrite<char[]>(compression.ch_size);
+    if (inflater && libdeflate_zlib_decompress(
+                        inflater.get(), static_cast<char*>(data->d_buf) + skip, data->d_size - skip,
+                        bytes.get(), compression.ch_size, nullptr) == LIBDEFLATE_SUCCESS) {
+      inflated_[n] = std::move(bytes);
+    }
+  });
+
+  for (size_t n = 0; n < sections.size(); ++n) {
+    const auto& [section, data, compression] = sections[n];
+    GElf_Shdr header;
+    if (!inflated_[n] || gelf_getshdr(section, &header) == nullptr) continue;
+    header.sh_flags &= ~SHF_COMPRESSED;
+    gelf_update_shdr(section, &header);
+    data->d_buf = inflated_[n].get();
+    data->d_size = compression.ch_size;
+    data->d_type = ELF_T_BYTE;
+  }
+}
 
 DebugInfo::~DebugInfo() { dwarf_end(dwarf_); }
 

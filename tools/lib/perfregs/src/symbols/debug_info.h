@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -52,7 +53,10 @@ class DebugInfo {
   std::optional<Dwarf_Die> unit_at(uint64_t address);
   std::optional<Dwarf_Die> function_at(Dwarf_Die& unit, uint64_t address);
 
-  Dwarf* dwarf_;
+  void inflate_sections(const ElfFile& file);
+
+  std::vector<std::unique_ptr<char[]>> inflated_;
+  Dwarf* dwarf_ = nullptr;
   std::map<Dwarf_Off, std::vector<Dwarf_Die>> functions_;  // by unit
 };
 

@@ -29,7 +29,7 @@ std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) {
   if (fd < 0) return nullptr;
 
   start_libelf();
-  std::unique_ptr<ElfFile> file(new ElfFile(elf_begin(fd, ELF_C_READ_MMAP, nullptr)));
+  std::unique_ptr<ElfFile> file(new ElfFile(elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, nullptr)));
   file->status_ = status;
   long generation = 0;
   if (ioctl(fd, FS_IOC_GETVERSION, &generation) == 0) {

@@ -3,10 +3,10 @@
 
 #include <elfutils/libdwelf.h>
 #include <fmt/core.h>
+#include <libdeflate.h>
 #include <sys/sysmacros.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -211,7 +211,7 @@ std::unique_ptr<ElfFile> Finder::debug_file(const Identity& identity, const ElfF
     if (!file || file->section(".symtab") == nullptr) continue;
     const auto bytes = file->contents();
     if (binary.build_id().empty()
-            ? link != nullptr && crc32_z(0, bytes.data(), bytes.size()) == checksum
+            ? link != nullptr && libdeflate_crc32(0, bytes.data(), bytes.size()) == checksum
             : file->build_id() == binary.build_id()) {
       return file;
     }

@@ -68,6 +68,9 @@ class Machine {
   std::unordered_map<int32_t, std::vector<Name>> threads_;
 };
 
+// 2^64 over the golden ratio: multiplying by it spreads a key over the high bits.
+constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+
 struct Location {
   Binary* binary = nullptr;  // null if nothing was mapped there
   uint64_t position = 0;     // then the address itself
@@ -106,8 +109,8 @@ class Locator {
   static constexpr unsigned kRegionBits = 15;
 
   Location locate(int32_t pid, uint64_t address, uint64_t moment) {
-    const uint64_t hash = ((address >> kRegionBits) ^ static_cast<uint64_t>(pid) << 32) *
-                          0x9e3779b97f4a7c15;  // 2^64 over the golden ratio
+    const uint64_t hash =
+        ((address >> kRegionBits) ^ static_cast<uint64_t>(pid) << 32) * kGoldenRatio;
     Entry& entry = entries_[hash >> (64 - kEntryBits)];
     if (entry.pid != pid || !entry.validity.covers(address, moment)) {
       entry = {.validity = {}, .pid = pid};

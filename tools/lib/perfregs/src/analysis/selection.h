@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+// Applies the filters.
+#pragma once
+
+#include <vector>
+
+#include "perfregs/analysis.h"
+#include "symbols/machine.h"
+
+namespace perfregs {
+
+class Selection {
+ public:
+  // Throws std::invalid_argument if a filter names no event.
+  Selection(const Filters& filters, std::span<const Event> events, const Machine& machine);
+
+  bool has(const Sample& sample) const {
+    return events_[sample.event->index] != 0 && (any_task_ || has_task(sample));
+  }
+  bool has(const Location& location) const;
+
+ private:
+  bool has_task(const Sample& sample) const;
+
+  const Filters& filters_;
+  const Machine& machine_;
+  std::vector<char> events_;
+  bool any_task_;
+};
+
+}  // namespace perfregs
