@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "events.h"
 
+#include <array>
 #include <initializer_list>
 
 #include "bits.h"
@@ -9,7 +10,7 @@ namespace pmu {
 namespace {
 
 constexpr uint16_t kNotTaken = Bit(PMU_MODEL_BRANCH_NOT_TAKEN);
-constexpr uint16_t kConditionalTaken = Bit(PMU_MODEL_BRANCH_CONDITIONAL);
+constexpr uint16_t kConditionalTaken = Bit(PMU_MODEL_BRANCH_CONDITIONAL) | Bit(kTakenBackward);
 constexpr uint16_t kConditional = kNotTaken | kConditionalTaken;
 constexpr uint16_t kCall = Bit(PMU_MODEL_BRANCH_CALL) | Bit(PMU_MODEL_BRANCH_INDIRECT_CALL);
 constexpr uint16_t kReturn = Bit(PMU_MODEL_BRANCH_RETURN);
@@ -26,8 +27,8 @@ constexpr Event Accesses(bool loads, bool stores) {
   return {.loads = loads, .stores = stores, .per_match = 1};
 }
 
-// The unit masks of BR_INST_RETIRED.
-Event BigCoreBranches(unsigned umask) {
+// The unit masks of BR_INST_RETIRED on Sapphire Rapids.
+Event BranchesByCode(unsigned umask) {
   switch (umask) {
     case 0x00:
       return Branches(kAnyBranch);
@@ -52,33 +53,21 @@ Event BigCoreBranches(unsigned umask) {
   }
 }
 
-Event AtomBranches(unsigned umask) {
-  switch (umask) {
-    case 0x00:
-      return Branches(kAnyBranch);
-    case 0x7e:
-      return Branches(kConditional);
-    case 0xbf:
-      return Branches(kFar);
-    case 0xc0:
-      return Branches(kNearTaken);
-    case 0xeb:
-      return Branches(kIndirect);
-    case 0xf7:
-      return Branches(kReturn);
-    case 0xf9:
-      return Branches(kCall);
-    case 0xfe:
-      return Branches(kConditionalTaken);
-    default:
-      return {};
-  }
+// On the later cores each bit adds a kind. The last is the first of the second unit mask.
+Event BranchesByBits(unsigned umask) {
+  constexpr auto kKinds = std::to_array<uint16_t>(
+      {Bit(kTakenBackward), Bit(PMU_MODEL_BRANCH_CONDITIONAL), kNotTaken, kReturn,
+       Bit(PMU_MODEL_BRANCH_INDIRECT_CALL), Bit(PMU_MODEL_BRANCH_CALL),
+       Bit(PMU_MODEL_BRANCH_INDIRECT_JUMP), Bit(PMU_MODEL_BRANCH_JUMP), kFar});
+  uint16_t kinds = umask == 0 ? kAnyBranch : 0;
+  for (const unsigned bit : SetBits(umask & (Bit(kKinds.size()) - 1))) kinds |= kKinds[bit];
+  return Branches(kinds);
 }
 
-// `code` is the unit mask, then the event number, as perf's raw events are written.
-Event IntelEventByCode(unsigned code, bool atom) {
-  if ((code & 0xff) == 0xc4) return atom ? AtomBranches(code >> 8) : BigCoreBranches(code >> 8);
-  switch (code) {
+Event IntelEventByCode(unsigned number, unsigned umask, const IntelCore& core) {
+  if (number == 0xc4) return core.Version() < 6 ? BranchesByCode(umask) : BranchesByBits(umask);
+  const bool atom = core.IsAtom();
+  switch (umask << 8 | number) {
     case 0x003c:  // core cycles
     case 0x013c:  // reference cycles
     case 0x00c0:  // instructions
@@ -146,9 +135,10 @@ Event ApplyCounterMask(Event event, uint64_t select, bool compare_equal) {
 
 }  // namespace
 
-Event IntelEvent(uint64_t select, bool atom) {
-  if (Field(select, 47, 40) != 0) return {};  // No event here has a second unit mask.
-  return ApplyCounterMask(IntelEventByCode(Field(select, 15, 0), atom), select, Has(select, 36));
+Event IntelEvent(uint64_t select, const IntelCore& core) {
+  const unsigned umask = Field(select, 47, 40) << 8 | Field(select, 15, 8);
+  return ApplyCounterMask(IntelEventByCode(Field(select, 7, 0), umask, core), select,
+                          Has(select, 36));
 }
 
 Event AmdEvent(uint64_t select) {

@@ -5,11 +5,15 @@
 #include <cstdint>
 
 #include "pmu-model.h"
+#include "profile.h"
 
 namespace pmu {
 
 // Top-down accounting: of each cycle's slots, one retires and the rest wait for the back end.
 constexpr uint8_t kSlotsPerCycle = 8;
+
+// A kind of branch beyond enum pmu_model_branch, which leaves its CONDITIONAL to forward ones.
+constexpr unsigned kTakenBackward = 15;
 
 // How much each instruction adds to a counter. The default counts nothing.
 struct Event {
@@ -20,12 +24,14 @@ struct Event {
   uint8_t per_other = 0;
 
   bool Matches(const pmu_model_instruction& insn) const {
-    return (branches >> insn.branch & 1) != 0 || (loads && insn.loads) || (stores && insn.stores);
+    const bool backward = insn.branch == PMU_MODEL_BRANCH_CONDITIONAL && insn.next_ip <= insn.ip;
+    return Has(branches, backward ? kTakenBackward : insn.branch) || (loads && insn.loads) ||
+           (stores && insn.stores);
   }
 };
 
 // These take a whole event select, whose counter mask and invert fields also apply.
-Event IntelEvent(uint64_t select, bool atom);
+Event IntelEvent(uint64_t select, const IntelCore& core);
 Event AmdEvent(uint64_t select);
 
 Event IntelFixedEvent(unsigned number);

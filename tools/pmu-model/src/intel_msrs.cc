@@ -90,7 +90,7 @@ bool IntelPmu::WriteEventSelect(unsigned counter, uint64_t value) {
   if (!StoreIfValid(selects_[counter], value, valid)) return false;
 
   const bool on = Has(value, kEnable);
-  counters_.Program(counter, IntelEvent(value, core_.IsAtom()), on && Has(value, kCountKernel),
+  counters_.Program(counter, IntelEvent(value, core_), on && Has(value, kCountKernel),
                     on && Has(value, kCountUser));
   Assign(interrupting_, counter, Has(value, kInterrupt));
   Assign(logged_in_lbr_, counter, Has(value, kLogInLbr));

@@ -118,7 +118,7 @@ constexpr uint64_t kTaken = kBranches - B(PMU_MODEL_BRANCH_NOT_TAKEN);
 constexpr uint64_t kLoads = B(10) | B(12);
 constexpr uint64_t kStores = B(11) | B(12);
 
-TEST(Events, OfBigCores) {
+TEST(Events, OfSapphireRapids) {
   ExpectCensus("sapphirerapids", {{0xc0, kEverything},
                                   {0x3c, kEverything},
                                   {0x13c, kEverything},
@@ -138,18 +138,26 @@ TEST(Events, OfBigCores) {
                                   {0xc5, 0}});
 }
 
-TEST(Events, OfAtomCores) {
+TEST(Events, OfLaterCores) {
   ExpectCensus("clearwaterforest", {{0xc4, kBranches},
-                                    {0xf9c4, kCalls},
-                                    {0xf7c4, kReturns},
-                                    {0x7ec4, kConditionals},
-                                    {0xc0c4, kTaken - kFar},
-                                    {0xbfc4, kFar},
+                                    {0x30c4, kCalls},
+                                    {0x08c4, kReturns},
+                                    {0x07c4, kConditionals},
+                                    {0xfbc4, kTaken - kFar},
+                                    {0xc4 | B(40), kFar},
                                     {0x81d0, kLoads},
                                     {0x5d0, kLoads},
                                     {0x6d0, kStores},
                                     {0x1cd, 0},
                                     {0xc0 | B(40), 0}});
+}
+
+TEST(Events, LaterCoresTellTheDirectionOfABranch) {
+  Cpu cpu("pantherlake");
+  cpu.Start(0, 0x1c4 | kUser);
+  cpu.Start(1, 0x2c4 | kUser);
+  for (const int distance : {-8, 0, 8}) cpu.Branch(PMU_MODEL_BRANCH_CONDITIONAL, cpu.ip + distance);
+  EXPECT_EQ((Qwords{cpu.Count(0), cpu.Count(1)}), (Qwords{2, 1}));
 }
 
 TEST(Events, OfAmd) {
