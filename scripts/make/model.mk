@@ -9,12 +9,13 @@ MODEL_CONFIGURE := cmake -S $(MODEL_SRC) -B $(BUILD)/model -G Ninja -DCMAKE_CXX_
 
 model: $(MODEL_LIB) ## Build the PMU model's library
 
-$(MODEL_LIB): $(MODEL_SRC)/CMakeLists.txt $(wildcard $(MODEL_SRC)/include/* $(MODEL_SRC)/src/*) | packages-build
-	@$(STAGE) model sh -c '$(MODEL_CONFIGURE) && ninja -C $(BUILD)/model -j$(JOBS) pmu-model'
-	@touch $@
+$(MODEL_LIB): FORCE | packages-build
+	@[ -e $(@D)/build.ninja ] || $(STAGE) model-configure $(MODEL_CONFIGURE)
+	@$(STAGE) model ninja -C $(@D) -j$(JOBS) pmu-model
 
 model-tests: $(MODEL_LIB) | packages-test
 	@$(STAGE) model-tests sh -c '$(MODEL_CONFIGURE) -DPMU_MODEL_TESTS=ON && ninja -C $(BUILD)/model -j$(JOBS)'
 
 ALL += model
 TEST_DEPS += model-tests
+LINT += model-tests
