@@ -19,8 +19,8 @@ _perf_regs() {
 		usage=$(awk -v option=",$previous," 'index("," $1 ",", option) { print $2 }' <<<"$help")
 		case $usage in
 		'') what=(-W "$(grep -oE -- '--[a-z-]+' <<<"$help")") ;;
-		FILE) what=(-f) ;;
-		DIR) what=(-d) ;;
+		FILE*) what=(-f) ;;
+		DIR*) what=(-d) ;;
 		*'{'*) what=(-W "$(tr ',}' '  ' <<<"${usage#*\{}")") ;;
 		*) what=(-W '') ;;
 		esac

@@ -24,10 +24,10 @@ class DumpThread {
 
   // A name in the format's quoting. Its address identifies it, so it must be one that lasts.
   std::string_view quoted(std::string_view name) {
-    constexpr size_t kLongest = 4096;
-    const auto [entry, added] = quoted_.try_emplace(name);
-    if (added) entry->second = quoter_(name.substr(0, kLongest));
-    return entry->second;
+    Recent& recent =
+        recent_[reinterpret_cast<uintptr_t>(name.data()) * kGoldenRatio >> (64 - kRecentBits)];
+    if (!ByAddress()(recent.name, name)) recent = {name, look_up(name)};
+    return recent.quoted;
   }
 
   std::string_view quoted_name(const Symbol& symbol) {
@@ -48,7 +48,22 @@ class DumpThread {
     }
   };
 
+  struct Recent {
+    std::string_view name;
+    std::string_view quoted;
+  };
+  static constexpr unsigned kRecentBits = 12;
+  static constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+
+  std::string_view look_up(std::string_view name) {
+    constexpr size_t kLongest = 4096;
+    const auto [entry, added] = quoted_.try_emplace(name);
+    if (added) entry->second = quoter_(name.substr(0, kLongest));
+    return entry->second;
+  }
+
   Quoter quoter_;
+  std::vector<Recent> recent_ = std::vector<Recent>(1 << kRecentBits);  // in front of quoted_
   std::unordered_map<std::string_view, std::string, ByAddress, ByAddress> quoted_;
 };
 

@@ -37,8 +37,10 @@ char* RegisterWriter::write(char* end, const Registers& registers) const {
 }
 
 template <bool kQuoted>
-char* RegisterWriter::write_columns(char* end, const Registers& registers) const {
+char* RegisterWriter::write_columns(char* end, const Registers& sampled) const {
   constexpr std::string_view kQuote = kQuoted ? "\"" : "";
+  // For all the compiler knows, writing text changes anything that is not a local copy.
+  const Registers registers = sampled;
   for (const Column& column : columns_) {
     std::memcpy(end, column.label.data(), kBlock);
     if (column.label_size > kBlock) std::memcpy(end, column.label.data(), column.label_size);

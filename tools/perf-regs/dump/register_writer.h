@@ -56,7 +56,7 @@ class RegisterWriter {
   };
 
   template <bool kQuoted>
-  char* write_columns(char* end, const Registers& registers) const;
+  char* write_columns(char* end, const Registers& sampled) const;
 
   VectorWriter write_vector_;
   Style style_;

@@ -54,7 +54,8 @@ void write_text(std::string_view text, DumpThread& thread) {
 
 void write_heading(const Sample& sample, DumpThread& thread) {
   const Event& event = *sample.event;
-  const std::string_view comm = thread.quoted(thread.symbolizer.comm(sample));
+  const std::string_view comm =
+      event.has(Field::kTid) ? thread.quoted(thread.symbolizer.comm(sample)) : "";
   const std::string_view name = thread.quoted(event.name);
   char* end = thread.out.reserve(Format::kFixedBytes + comm.size() + name.size());
   if (!comm.empty()) end = put(put(end, comm), " ");

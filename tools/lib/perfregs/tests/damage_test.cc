@@ -193,6 +193,12 @@ TEST(Limits, AreNamedWhenPassed) {
   for (int i = 0; i <= 16384; ++i) many.event({.size = 64});
   EXPECT_THAT(refusal(many.build()), HasSubstr("more events than the limit of 16384"));
 
+  std::string forks = Builder().fork(1, 2, 3).records();
+  for (int doubling = 0; doubling < 20; ++doubling) forks += forks;
+  Builder bomb({.compressed_type = 81, .chunk_bytes = forks.size()});
+  EXPECT_THAT(refusal(bomb.event({}).raw(Writer().bytes(forks)).build()),
+              HasSubstr("fork and exit records than the limit"));
+
   // A zstd frame that asks for a window of 1 GiB.
   Opened opened(with_samples(1).record(81, 0, Writer().u32(0xfd2fb528).u16(0xa000).u64(0)));
   EXPECT_THAT(problems(*opened), HasSubstr("too much memory"));

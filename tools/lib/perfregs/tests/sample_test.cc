@@ -251,6 +251,7 @@ TEST(Names, WithoutAnArchitectureComeFromTheContents) {
   };
   EXPECT_EQ(gpr_names(unnamed(0xff0fff), {0}), "ax ");
   EXPECT_EQ(gpr_names(unnamed(1).mmap(1, 1, 0, 1, 0, "/lib/ld-linux-aarch64.so.1"), {0}), "x0 ");
+  EXPECT_EQ(gpr_names(unnamed(1).mmap(1, 1, 0x401000, 1, 0x1000, "/static"), {0}), "ax ");
   EXPECT_EQ(gpr_names(unnamed(1), {0}), "reg0 ");
 }
 

@@ -126,7 +126,7 @@ Arch arch_named(std::string_view machine) {
 }
 
 // The dynamic loader's name, and Debian's library directories, differ for each architecture.
-Arch arch_of_mapping(std::string_view path) {
+Arch arch_of_mapping(const Mmap& mapping) {
   static constexpr std::array<std::pair<std::string_view, Arch>, 8> kSigns = {{
       {"/ld-linux-x86-64.", Arch::kX86},
       {"/x86_64-linux-", Arch::kX86},
@@ -138,9 +138,10 @@ Arch arch_of_mapping(std::string_view path) {
       {"/arm-linux-", Arch::kArm},
   }};
   for (const auto& [sign, arch] : kSigns) {
-    if (path.find(sign) != std::string_view::npos) return arch;
+    if (mapping.path.find(sign) != std::string_view::npos) return arch;
   }
-  return Arch::kUnknown;
+  // A static program maps neither, but only on x86-64 does the linker put its code here.
+  return mapping.start == 0x401000 && mapping.file_offset == 0x1000 ? Arch::kX86 : Arch::kUnknown;
 }
 
 // Only x86 has the SIMD block, and only x86-64's full mask has a hole for four segment registers.
@@ -214,7 +215,7 @@ Arch recorded_arch(const Index& index) {
   }
   for (const SideBand& entry : index.side_band) {
     const auto* const mapping = std::get_if<Mmap>(&entry.record);
-    const Arch arch = mapping != nullptr ? arch_of_mapping(mapping->path) : Arch::kUnknown;
+    const Arch arch = mapping != nullptr ? arch_of_mapping(*mapping) : Arch::kUnknown;
     if (arch != Arch::kUnknown) return arch;
   }
   return Arch::kUnknown;

@@ -11,7 +11,6 @@ namespace perfregs {
 // Documentation/guide/library.md lists these for users.
 constexpr size_t kMaxEvents = 1 << 14;
 constexpr size_t kMaxEventIds = 1 << 21;
-constexpr size_t kMaxSideBandRecords = 1 << 22;
 constexpr size_t kMaxBuildIds = 1 << 20;
 constexpr size_t kMaxNameBytes = 1 << 26;    // all distinct paths, comms and build ids together
 constexpr size_t kMaxStringBytes = 1 << 17;  // one string of the header; Linux's longest argument
@@ -20,6 +19,11 @@ constexpr size_t kMaxEventNameBytes = 1 << 10;
 constexpr unsigned kMaxVectorQwords = 32;
 constexpr int kMaxZstdWindowLog = 27;  // what perf record -z22 needs
 constexpr size_t kMaxProblems = 16;
+
+// Only a compressed file that holds little else can reach this.
+constexpr uint64_t max_side_band_records(uint64_t file_bytes) {
+  return (1 << 19) + file_bytes / 16;
+}
 
 // A batch is small enough that what is made of it stays in the cache, and large enough to hide the
 // cost of handing it over.

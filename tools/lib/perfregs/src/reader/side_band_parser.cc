@@ -105,10 +105,11 @@ std::string_view SideBandParser::read_name(Cursor& body) {
 
 void SideBandParser::keep(const Record& record, const Cursor& tail,
                           const decltype(SideBand::record)& parsed) {
-  if (positions_.size() == kMaxSideBandRecords) {
+  if (positions_.size() == max_side_band_records(index_.metadata.bytes)) {
     throw Error(
-        fmt::format("{}: there are more mmap, comm, fork and exit records than the limit of {}",
-                    index_.files.front().name(), kMaxSideBandRecords));
+        fmt::format("{}: offset {}: there are more mmap, comm, fork and exit records than the "
+                    "limit of {} for a file of this size",
+                    index_.files.front().name(), record.offset, positions_.size()));
   }
   index_.side_band.push_back({index_.events.side_band_time(tail.rest()), parsed});
   positions_.push_back(record.position);
