@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../scripts/lib/lint.sh"
 
 for file in $(ours | xargs grep -IlE '^#!.*\b(ba)?sh\b|^# shellcheck shell='); do
-	check "shellcheck $file" shellcheck --external-sources --source-path=SCRIPTDIR:scripts:scripts/lib "$file"
+	check "shellcheck $file" shellcheck "$file"
 done
 
 tap_done

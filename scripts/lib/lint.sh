@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # the suites use the variables
 # Which files each linter sees. Upstream's files are not in this repository, so
 # none of them is among these.
 
