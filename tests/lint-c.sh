@@ -14,8 +14,10 @@ for file in $(ours "${KERNEL_C[@]}"); do
 done
 
 # What the patches add whole was checked above; this is their messages and hooks.
+# The table of CPU features has a spacing of its own.
 hooks_and_message() {
-	git -C "$BUILD/linux" format-patch --stdout --signoff --diff-filter=MD -1 "$1" >"$SCRATCH/patch"
+	git -C "$BUILD/linux" format-patch --stdout --signoff --diff-filter=MD "$1^!" \
+		-- ':!*/cpufeatures.h' >"$SCRATCH/patch"
 	[ -s "$SCRATCH/patch" ] || return 0
 	! checkpatch "$SCRATCH/patch" | grep ERROR:
 }
