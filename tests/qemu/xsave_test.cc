@@ -139,9 +139,16 @@ std::array<unsigned, 4> XsaveLeaf(unsigned subleaf) {
 }
 
 TEST(Xsave, CpuidDescribesTheProfilesComponents) {
-  EXPECT_EQ(Xcr0(), std::stoull(getenv("XCR0"), nullptr, 0));
-  EXPECT_EQ(XsaveLeaf(0)[0], Xcr0());
-  EXPECT_EQ(XsaveLeaf(0)[1], 2696U);
+  const uint64_t supported = std::stoull(getenv("XCR0"), nullptr, 0);
+  EXPECT_EQ(XsaveLeaf(0)[0], supported);
+  EXPECT_EQ(XsaveLeaf(0)[2], 2696U);
+  // Whether PKRU is on depends on the kernel's configuration.
+  EXPECT_EQ(Everything(), supported & ~kPkru);
+  size_t end = (Xcr0() & kPkru) != 0 ? 2696 : 0;
+  for (const Component& component : Enabled()) {
+    end = std::max(end, component.offset + component.size);
+  }
+  EXPECT_EQ(XsaveLeaf(0)[1], end);
   EXPECT_EQ(XsaveLeaf(1)[0], 0xfU);
   EXPECT_EQ(XsaveLeaf(1)[2], std::stoull(getenv("XSS"), nullptr, 0));
   for (const Component& component : Enabled()) {

@@ -9,8 +9,8 @@
 
 namespace {
 
-ON_OUTER_CPUS(Branches);
-ON_OUTER_CPUS(Memory);
+ON_LAST_TWO_CPUS(Branches);
+ON_LAST_TWO_CPUS(Memory);
 
 constexpr uint64_t kIterations = 5000;
 constexpr uint64_t kPeriod = 1009;

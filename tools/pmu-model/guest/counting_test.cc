@@ -9,8 +9,8 @@
 
 namespace {
 
-ON_OUTER_CPUS(Counting);
-ON_OUTER_CPUS(IntelCounting);
+ON_LAST_TWO_CPUS(Counting);
+ON_LAST_TWO_CPUS(IntelCounting);
 
 perf_event_attr Software(uint64_t config, uint64_t period = 0) {
   perf_event_attr attr = {};
@@ -95,7 +95,7 @@ TEST_P(Counting, RdpmcSeesEveryInstruction) {
 }
 
 TEST_P(IntelCounting, NearCalls) {
-  const Event calls(Counted(IsAtom() ? 0xf9c4 : 0x02c4));
+  const Event calls(Counted(HasArchPebs() ? 0x30c4 : 0x02c4));
   calls.Run(Walk, 1000, FreshPages(4));
   EXPECT_EQ(calls.Count(), 2001U);
 }

@@ -71,7 +71,7 @@ uint64_t PmiCount() {
   return count;
 }
 
-std::vector<unsigned> OuterCpus() {
+std::vector<unsigned> LastTwoCpus() {
   if (CpuCount() == 1) return {0};
-  return {0, CpuCount() - 1};
+  return {CpuCount() - 2, CpuCount() - 1};
 }

@@ -25,13 +25,13 @@ std::string PmuFile(
     const std::string& name);  // the first word of a file in the PMU's sysfs directory
 uint64_t PmiCount();
 
-// A test that runs on the first CPU and on the last, which on a hybrid part differ in type.
+// A test that runs on each of the last two CPUs, which on a hybrid part differ in type.
 class OnCpu : public testing::TestWithParam<unsigned> {
  protected:
   void SetUp() override { RunOn(GetParam()); }
 };
-std::vector<unsigned> OuterCpus();
-#define ON_OUTER_CPUS(Suite)                                        \
-  using Suite = OnCpu;                                              \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(OuterCpus()), \
+std::vector<unsigned> LastTwoCpus();
+#define ON_LAST_TWO_CPUS(Suite)                                       \
+  class Suite : public OnCpu {};                                      \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(LastTwoCpus()), \
                            testing::PrintToStringParamName())

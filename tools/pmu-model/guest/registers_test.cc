@@ -4,18 +4,18 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <memory>
 #include <numeric>
-#include <thread>
 
 #include "event.h"
 #include "machine.h"
 
 namespace {
 
-ON_OUTER_CPUS(Sampling);
-ON_OUTER_CPUS(Pebs);
-ON_OUTER_CPUS(ArchPebs);
+ON_LAST_TWO_CPUS(Sampling);
+ON_LAST_TWO_CPUS(Pebs);
+ON_LAST_TWO_CPUS(ArchPebs);
 
 // Odd, so that samples fall on every instruction of the loop.
 constexpr uint64_t kPeriod = 1009;
@@ -78,16 +78,22 @@ uint64_t ExpectExactSamples(const Event& event, uint64_t periods, bool with_xmm)
   return delay;
 }
 
-perf_event_attr WithXmm(uint64_t config = kInstructions, unsigned precise = 2) {
-  perf_event_attr attr = Sampled(config, kPeriod, precise);
+perf_event_attr WithXmm(unsigned precise) {
+  perf_event_attr attr = Sampled(kInstructions, kPeriod, precise);
   attr.sample_regs_intr |= kXmmRegisters;
   return attr;
 }
 
-uint64_t SampleStep(const perf_event_attr& attr = WithXmm()) {
-  const Event event(attr);
+uint64_t SampleStep(unsigned precise = 2) {
+  const Event event(WithXmm(precise));
   RunStep(event, 50);
   return ExpectExactSamples(event, 50, true);
+}
+
+void SampleStepWithoutXmm() {
+  const Event event(Sampled(kInstructions, kPeriod, 2));
+  RunStep(event, 50);
+  ExpectExactSamples(event, 50, false);
 }
 
 TEST_P(Sampling, ThePmiComesAfterTheSkid) {
@@ -122,10 +128,18 @@ TEST_P(Pebs, LargeBufferTakesFewInterrupts) {
   EXPECT_LE(PmiCount() - pmis, 6U);
 }
 
-TEST_P(Pebs, PdistIsNeverLate) {
-  constexpr uint64_t kPreciseDistribution = 0x100;  // instructions, on fixed counter 0
-  EXPECT_EQ(SampleStep(WithXmm(HasArchPebs() ? kInstructions : kPreciseDistribution, 3)), 0U);
+// Linux then programs a reload value of 0, and takes what the counter holds at the PMI for skid.
+TEST_P(Pebs, WithoutAutoReload) {
+  perf_event_attr attr = WithXmm(3);
+  attr.wakeup_events = 1;
+  const Event event(attr);
+  const Event instructions(Counted(kInstructions), &event);
+  RunStep(event, 50);
+  ExpectExactSamples(event, 50, true);
+  EXPECT_EQ(event.Count(), instructions.Count());
 }
+
+TEST_P(Pebs, PdistIsNeverLate) { EXPECT_EQ(SampleStep(3), 0U); }
 
 // Five events are more than there are counters with PDIST.
 TEST_P(Pebs, CountersShareRecords) {
@@ -146,12 +160,18 @@ TEST_P(Pebs, XmmRegistersInTheirInitialState) {
   const bool stale = HasArchPebs() && !KernelIsAtLeast(7, 4);
   if (stale)
     puts("known bug of this kernel, expected: stale XMM values when SSE is in its initial state");
-  const Event event(WithXmm());
+  const Event event(WithXmm(2));
   event.Run(SpinWithoutVectors, 10 * kPeriod);
   const std::vector<Sample> samples = event.Samples();
   EXPECT_GE(samples.size(), 19U);
   for (const Sample& sample : samples)
     EXPECT_EQ(sample.registers[kXmm3], stale ? 0xdeadbeefdeadbeef : 0);
+}
+
+TEST_P(Pebs, CountBeforeTheFirstRecord) {
+  const Event event(Sampled(kInstructions, 1000000, 2));
+  event.Run(Spin, 1000);
+  EXPECT_EQ(event.Count(), 2000 + kMeasureOverhead);
 }
 
 TEST_P(ArchPebs, SnapshotsTheOtherCounters) {
@@ -171,18 +191,20 @@ TEST_P(ArchPebs, SnapshotsTheOtherCounters) {
 
 TEST(ManyCpus, AllSampleAtOnce) {
   std::atomic<unsigned> absent = CpuCount();
-  std::vector<std::jthread> threads;
+  std::vector<std::future<void>> threads;
   for (unsigned cpu = 0; cpu < CpuCount(); cpu++) {
-    threads.emplace_back([&absent, cpu] {
+    threads.push_back(std::async(std::launch::async, [&absent, cpu] {
       RunOn(cpu);
       absent--;
       while (absent != 0) usleep(1000);
       SampleStep();
-    });
+    }));
   }
+  for (auto& thread : threads) thread.get();
 }
 
-TEST(ManyCpus, ACpuSamplesAgainAfterHotplug) {
+// Samples on the last CPU, and leaves the thread there after taking it offline and online.
+void CycleLastCpu() {
   const unsigned cpu = CpuCount() - 1;
   RunOn(cpu);
   SampleStep();
@@ -191,7 +213,31 @@ TEST(ManyCpus, ACpuSamplesAgainAfterHotplug) {
   SampleStep();
   SetOnline(cpu, true);
   RunOn(cpu);
+}
+
+TEST(Hotplug, TheCpuSamplesAgain) {
+  CycleLastCpu();
+  // A known bug: 6.12 forgets the size of adaptive records at hotplug, but not their groups. It
+  // would misread them, and warn, until an event asks for other groups.
+  if (!HasArchPebs()) SampleStepWithoutXmm();
   SampleStep();
+}
+
+// For the model's option offline=reset.
+TEST(HotplugWithReset, TheCpuSamplesAgain) {
+  CycleLastCpu();
+  {
+    // A known bug, whose fix may reach a stable kernel at any time: Linux goes by its cached copy
+    // of CFG_C, and so does not program it for an event like the last one.
+    const Event same(WithXmm(2));
+    RunStep(same, 50);
+    if (same.Samples().empty()) {
+      puts("known bug of this kernel, expected: no samples after hotplug has reset CFG_C");
+    } else {
+      ExpectExactSamples(same, 50, true);
+    }
+  }
+  SampleStepWithoutXmm();
 }
 
 }  // namespace
