@@ -14,14 +14,14 @@ fail_skips() {
 guest() {
 	local features=$1 options=$2 label command program script='set -f; cd /tmp'
 	shift 2
-	label=$(sed -E 's/--(cpu|model|append) //g; s/--smp /smp=/' <<<"$options")
+	label=$(sed -E 's/--(cpu|model|append) //g; s/--smp /smp=/; s/--copy //' <<<"$options")
 
 	mkdir programs
 	cp "$BUILD"/selftests/perf_regs/exec_loop_{32,64} programs
 	for command; do
 		program=${command%% *}
 		strip -g -o "programs/$program" "$BUILD/selftests/perf_regs/$program"
-		script+="; ./$program -m $features${command#"$program"}"
+		script+="; ./$program -t ${TEST_TIMEOUT:-180} -m $features${command#"$program"}"
 	done
 
 	# From memory, since a page that is read from the host would take samples.

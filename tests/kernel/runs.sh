@@ -47,10 +47,10 @@ runs_pebs() {
 	local all=(step_test pebs_groups_test pebs_driver_test)
 
 	guest "$diamondrapids,$smp" "--cpu diamondrapids --smp 2 $skid --model offline=reset" \
-		"${all[@]}" power_test
+		"${all[@]}" 'power_test hotplug* no*'
 	guest "$sapphirerapids,$smp" "--cpu sapphirerapids --smp 2 $skid --append pti=on" \
 		"${all[@]}" 'open_test precise* BTS*' 'layout_test pebs*' 'values_test pebs*' \
-		'context_test pebs*' 'leak_test pebs*' 'sharing_test pebs*' 'power_test *pebs*'
+		'context_test pebs*' 'leak_test pebs*' 'sharing_test pebs*' 'power_test [hn]*pebs*'
 	guest "$clearwaterforest" "--cpu clearwaterforest $skid --model split=random" \
 		"${all[@]}" 'open_test precise*' 'values_test pebs*'
 
@@ -60,7 +60,11 @@ runs_pebs() {
 			"pebs_groups_test -c $cpu" "pebs_driver_test -c $cpu concurrent* *multiplexed")
 	done
 	guest "$pantherlake" "--cpu pantherlake $skid --model offline=reset" \
-		"${hybrid[@]}" 'pebs_driver_test migration*' 'power_test *pebs?large*'
+		"${hybrid[@]}" 'pebs_driver_test migration*' 'power_test hotplug*pebs?large*'
+	# The 9p driver does not survive a suspend.
+	guest "$diamondrapids,$smp" "--cpu diamondrapids --smp 2 --copy $skid --model offline=reset" \
+		'power_test suspend*'
+	guest "$sapphirerapids,$smp" "--cpu sapphirerapids --smp 2 --copy $skid" 'power_test suspend*pebs*'
 }
 
 # Between them, these take every setting of what is not known about the hardware.

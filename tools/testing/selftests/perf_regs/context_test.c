@@ -162,7 +162,8 @@ static void test_kernel_thread(const struct variant *variant)
 				continue;
 			require_eq(sample.user.abi, PERF_SAMPLE_REGS_ABI_NONE);
 			require(side_is_complete(&sample.intr), "no intr side in the idle task");
-			require_gpr(&sample, &sample.intr, PERF_REG_X86_SSP, 0);
+			if (attr.precise_ip)
+				require_gpr(&sample, &sample.intr, PERF_REG_X86_SSP, 0);
 			seen++;
 		}
 		event_enable(&event);

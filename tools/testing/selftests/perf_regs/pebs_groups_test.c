@@ -182,7 +182,7 @@ static bool check_branches(const struct sample *sample, bool precise)
 		return false;
 	require(sample->nr_branches >= 8, "only %llu branches", sample->nr_branches);
 
-	/* An exact IP has been executed, and a plain event's LBRs stop when they like. */
+	/* An exact IP has been executed, and a plain event's LBRs froze before its IP. */
 	if (!precise)
 		hop = hop_of(sample->branches[0].to);
 	else if (sample_is_exact(sample) && sample->ip == hop_start(hop) + HOP_JUMP)
@@ -259,27 +259,21 @@ static void test_branches_shared(const struct variant *variant)
 	sample_hops(events, ARRAY_SIZE(events));
 }
 
-/*
- * In one interrupt, a plain event must get the LBRs as they are then, and not
- * those of the PEBS record before. These agree with its IP only by chance.
- */
+/* A plain event must not be left with the branches of an earlier PEBS record. */
 static void test_branches_own(const struct variant *variant)
 {
-	struct event precise, plain;
-	u64 seen = 0, current = 0;
+	struct event loads, plain;
 	struct sample sample;
 
-	open_with_branches(&precise, pebs_attr(PERIOD, PEBS_SINGLE));
+	open_with_branches(&loads, access_attr(&modes[1], EVENT_ALL_LOADS, 0));
 	open_with_branches(&plain, counter_attr(PERIOD));
-	work_hops(NR_SAMPLES * PERIOD / (NR_HOPS * (HOP_JUMP + 1)));
 
-	while (event_next(&plain, &sample)) {
-		if (!check_branches(&sample, false))
-			continue;
-		seen++;
-		current += hop_of(sample.branches[0].to) == hop_of(sample.ip);
-	}
-	require(current > seen / 2, "%llu of %llu stacks lead to their sample", current, seen);
+	next_access(&loads, &sample, memory_load, PERF_REG_X86_R9);
+	require(sample.nr_branches, "the record has no branches");
+	while (event_next(&plain, &sample))
+		;
+	/* This loop has no loads. */
+	sample_hops(&plain, 1);
 }
 
 int main(int argc, char **argv)

@@ -79,7 +79,8 @@ static u64 check_depth(const struct event *event, const struct sample *sample,
 	if (!side->abi)
 		return 0;
 	if (side == &sample->intr && !sample_in_user(sample)) {
-		require_gpr(sample, side, PERF_REG_X86_SSP, 0);
+		if (event->attr.precise_ip)
+			require_gpr(sample, side, PERF_REG_X86_SSP, 0);
 		return 0;
 	}
 

@@ -222,13 +222,19 @@ static void require_held_side(const struct sample *sample, const struct side *si
  * An NMI can find the entry frame half written, and a PEBS record can be
  * drained when its moment has passed: such a side is left out. On the intr
  * side, the kernel runs with the registers of whichever task last used them.
- * All this is rare. Returns whether the side showed the task's state.
+ * All this is rare. SSP there is 0 from PEBS, and otherwise the user's.
+ *
+ * Returns whether the side showed the task's state.
  */
 static bool check_kernel_side(const struct event *event, const struct sample *sample,
 			      const struct side *side, const struct state *state)
 {
 	if (side == &sample->intr) {
-		require_gpr(sample, side, PERF_REG_X86_SSP, 0);
+		if (event->attr.precise_ip)
+			require_gpr(sample, side, PERF_REG_X86_SSP, 0);
+		else if (side_has(side, PERF_REG_X86_SSP) &&
+			 side_gpr(side, PERF_REG_X86_SSP) != work_ssp)
+			return false;
 		return side_is_complete(side) && !side_difference(side, state);
 	}
 
