@@ -15,6 +15,8 @@ namespace {
 constexpr double kFrequentValue = 0.02;
 // A register that nothing is known about is shown only if it tends to one value.
 constexpr double kTelling = 0.1;
+// A figure that rests on less of a function's samples would mislead about the function.
+constexpr double kVectorPart = 0.02;
 
 void drop_empty_columns(Table& table) {
   for (auto column = std::ssize(table.columns) - 1; column >= 0; --column) {
@@ -30,8 +32,12 @@ std::string figure_cell(double share, uint64_t samples) {
   return samples != 0 ? fmt::format("{} ({})", percent(share), with_commas(samples)) : "";
 }
 
+uint64_t vector_samples(const Usage& usage) {
+  return std::accumulate(usage.widths.begin(), usage.widths.end(), uint64_t{0});
+}
+
 std::string width_cell(const Usage& usage) {
-  const uint64_t total = std::accumulate(usage.widths.begin() + 1, usage.widths.end(), uint64_t{0});
+  const uint64_t total = vector_samples(usage);
   std::vector<std::string> parts;
   for (const Width width : {Width::k512, Width::k256, Width::k128, Width::kScalar}) {
     const double share = share_of(usage.widths[static_cast<size_t>(width)], total);
@@ -106,16 +112,23 @@ Table function_table(const Subject& subject, size_t event, size_t limit) {
   for (const FunctionReport& function : subject.report.functions) {
     if (function.event != event) continue;
     if (table.rows.size() == limit && limit != 0) break;
+    const auto matters = [&](uint64_t samples) {
+      return share_of(samples, function.samples) >= kVectorPart;
+    };
+    const auto cell = [&](double share, uint64_t samples) {
+      return matters(samples) ? figure_cell(share, samples) : "";
+    };
     const LaneValues& values = function.values;
     const Coverage& lanes = function.value_registers;
     table.rows.push_back(
         {figure_cell(share_of(function.samples, total), function.samples),
          function.at_stake != 0 ? percent(share_of(function.at_stake, total)) : "",
-         width_cell(function), figure_cell(function.mask.share(), function.mask.samples),
-         figure_cell(values.zero.share(), values.zero.samples),
-         figure_cell(values.denormal.share(), values.denormal.samples),
-         figure_cell(values.nan.share() + values.infinite.share(), values.nan.samples),
-         coverage_text(lanes),
+         matters(vector_samples(function)) ? width_cell(function) : "",
+         cell(function.mask.share(), function.mask.samples),
+         cell(values.zero.share(), values.zero.samples),
+         cell(values.denormal.share(), values.denormal.samples),
+         cell(values.nan.share() + values.infinite.share(), values.nan.samples),
+         matters(lanes.exact + lanes.skidded + lanes.not_collected) ? coverage_text(lanes) : "",
          function.source_file.empty() ? std::string(file_name(function.binary))
                                       : source_place(function),
          function.function.empty() ? "[unknown]" : function.function});

@@ -237,7 +237,11 @@ class Describer {
     unsigned lanes = 0;
     bool uses_memory = false;
     for (const ZydisDecodedOperand& operand : operands_) {
-      uses_memory |= operand.type == ZYDIS_OPERAND_TYPE_MEMORY;
+      if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) {
+        uses_memory = true;
+        if (operand.mem.type == ZYDIS_MEMOP_TYPE_VSIB)
+          bits = std::max(bits, register_bits(operand.mem.index));
+      }
       if (locate(operand).file != RegisterFile::kVector) continue;
       bits = std::max(bits, register_bits(operand.reg.value));
       // The first vector sets the lanes, but a conversion may fill only half of it.

@@ -56,8 +56,10 @@ class Inquiry {
   void conclude(std::vector<SiteFinding>& findings) {
     for (auto& [subject, suspicions] : cases_) {
       std::ranges::sort(suspicions, {}, [](const Suspicion& suspicion) {
-        return std::tuple(-static_cast<int64_t>(suspicion.stake.samples),
-                          suspicion.stake.site->address());
+        // The instructions of one loop tie but for chance. Then a product is the one to look at.
+        const Site& site = *suspicion.stake.site;
+        const double weight = site.traits().operation == Operation::kMultiply ? 1.1 : 1;
+        return std::tuple(-weight * static_cast<double>(suspicion.stake.samples), site.address());
       });
       const Suspicion& worst = suspicions.front();
       SiteFinding found;

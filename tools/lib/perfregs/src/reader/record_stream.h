@@ -32,8 +32,10 @@ class RecordStream {
       if (load<uint32_t>(at, big_endian_) == kRecordSample && size >= kRecordHeaderBytes &&
           size <= end_ - offset_) {
         // Samples tend to be of one size, which tells where a later header will be.
-        if (const size_t ahead = size * kPrefetchRecords; ahead < end_ - offset_) {
+        if (const size_t ahead = size * kPrefetchRecords;
+            ahead + kCacheLine < file_.size() - offset_) {
           __builtin_prefetch(at + ahead);
+          __builtin_prefetch(at + ahead + kCacheLine);
         }
         record = {kRecordSample, load<uint16_t>(at + 4, big_endian_),
                   Bytes(at + kRecordHeaderBytes, size - kRecordHeaderBytes), offset_, position_++};
@@ -53,7 +55,8 @@ class RecordStream {
   bool compressed() const { return inflater_ != nullptr; }
 
  private:
-  static constexpr size_t kPrefetchRecords = 24;
+  static constexpr size_t kPrefetchRecords = 16;
+  static constexpr size_t kCacheLine = 64;
   class Inflater;
 
   bool next_of_any_kind(Record& record);
