@@ -12,6 +12,8 @@ export BUILD JOBS
 # Lets a second checkout reuse what the first one compiled.
 export CCACHE_BASEDIR := $(abspath $(BUILD)/..)
 export CCACHE_NOHASHDIR := 1
+# Spares each miss a run of the preprocessor, which is a quarter of a first build.
+export CCACHE_DEPEND := 1
 
 SHELL := /bin/bash
 MAKEFLAGS += --no-builtin-rules --no-print-directory

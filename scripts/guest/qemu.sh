@@ -11,7 +11,6 @@ check_emulator() {
 		# One CPU of each core type.
 		if [ "$cpu" = pantherlake ]; then smp=2; else smp=1; fi
 	fi
-	sharing=9p
 	[ "$kernel" -ef "$BUILD/bzImage" ] || can_mount_host "$kernel" || sharing=copy
 }
 

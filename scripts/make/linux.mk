@@ -28,14 +28,14 @@ $(BUILD)/bzImage$1: $(BUILD)/$2.stamp $(BUILD)/kernel$1/configured
 endef
 
 $(eval $(call guest-kernel,,linux,small flags tests))
+$(eval $(call guest-kernel,-noflags,linux,small tests))
 $(eval $(call guest-kernel,-debug,linux,small flags debug))
 $(eval $(call guest-kernel,-small,linux,small flags))
 $(eval $(call guest-kernel,-base,linux-base,small))
 $(eval $(call guest-kernel,-newest,linux-newest,small))
 
 $(BUILD)/linux-base.stamp: | linux-tree
-	@rm -rf $(basename $@)
-	@$(STAGE) linux-base sh -c 'git -C $(BUILD)/linux archive --prefix=linux-base/ base | tar -xC $(BUILD)'
+	@$(STAGE) linux-base $(TREE) copy linux $(basename $@) base
 	@touch $@
 
 $(BUILD)/linux-newest.stamp: | packages-build

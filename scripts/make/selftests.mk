@@ -6,8 +6,8 @@ SELFTEST_SOURCES := $(BUILD)/linux/tools/testing/selftests
 SOAK_SAMPLES ?= 10000000
 SOAK_VM ?= --cpu diamondrapids --model skid=50 --model split=random
 
-TEST_DEPS += selftests
-.PHONY: selftests soak
+TEST_DEPS += bundle
+.PHONY: selftests bundle soak
 
 # The host's headers lack these. They need none of the clean-up of "make headers".
 $(SELFTESTS)/headers.stamp: linux-tree
@@ -24,6 +24,12 @@ kselftest = mkdir -p $(SELFTESTS)/$1 && $(STAGE) selftests-$1 \
 selftests: $(SELFTESTS)/headers.stamp ## Build the kselftests, into build/selftests
 	@$(call kselftest,perf_regs,-Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Werror)
 	@$(call kselftest,perf_events)
+
+bundle: selftests ## Pack them for any x86-64 machine, as build/perf-regs-selftests.tar.gz
+	@rm -rf $(SELFTESTS)/perf-regs-selftests
+	@install -D -t $(SELFTESTS)/perf-regs-selftests tools/testing/selftests/perf_regs/summary.sh
+	@install -s -t $(SELFTESTS)/perf-regs-selftests $(SELFTESTS)/perf_regs/{*_test,describe,soak,exec_loop_{32,64}}
+	@tar -czf $(BUILD)/perf-regs-selftests.tar.gz --owner=0 --group=0 -C $(SELFTESTS) perf-regs-selftests
 
 soak: all debug-kernel selftests ## Check SOAK_SAMPLES samples on four CPUs of the debug kernel
 	@cd $(SELFTESTS)/perf_regs && $(TOP)/scripts/vm --kernel $(BUILD)/bzImage-debug --smp 4 \

@@ -11,10 +11,16 @@ fail_skips() {
 	return "${PIPESTATUS[0]}"
 }
 
+# KERNEL_WITHOUT_FLAGS names a kernel without CONFIG_PERF_SIMD_REGS_FLAGS, to test in place of ours.
 guest() {
 	local features=$1 options=$2 label command program script='set -f; cd /tmp'
 	shift 2
 	label=$(sed -E 's/--(cpu|model|append) //g; s/--smp /smp=/; s/--copy //' <<<"$options")
+
+	if [ -n "${KERNEL_WITHOUT_FLAGS-}" ]; then
+		features=${features/,flags/}
+		options+=" --kernel $KERNEL_WITHOUT_FLAGS"
+	fi
 
 	mkdir programs
 	cp "$BUILD"/selftests/perf_regs/exec_loop_{32,64} programs

@@ -5,7 +5,8 @@ ifneq ($(filter x86 x86_64,$(ARCH)),)
 TEST_GEN_PROGS := open_test layout_test values_test step_test avx512_test
 TEST_GEN_PROGS += context_test leak_test sharing_test
 TEST_GEN_PROGS += pebs_groups_test pebs_driver_test power_test
-TEST_GEN_PROGS_EXTENDED := damage_test soak
+TEST_GEN_PROGS_EXTENDED := damage_test describe soak
+TEST_PROGS_EXTENDED := summary.sh
 TEST_GEN_FILES := exec_loop_32 exec_loop_64
 endif
 

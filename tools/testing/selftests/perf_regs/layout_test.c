@@ -280,9 +280,10 @@ int main(int argc, char **argv)
 	add_for_source(test_stack_dump, SOURCE_PAGE_FAULTS, 0, "largest stack dump");
 	add_for_source(test_stack_dump, SOURCE_COUNTER, 0, "largest stack dump");
 	add_for_source(test_stack_dump, SOURCE_PEBS_SINGLE, 0, "largest stack dump");
-	add_for_source(test_narrow, SOURCE_PAGE_FAULTS, 0, "narrow follows the values");
-	add_for_source(test_narrow, SOURCE_PEBS_LARGE, 0, "narrow follows the values");
-	add_simple_test(test_narrow_sides, HAS_YMM, "narrow looks at each side's own registers");
+	add_for_source(test_narrow, SOURCE_PAGE_FAULTS, HAS_FLAGS, "narrow follows the values");
+	add_for_source(test_narrow, SOURCE_PEBS_LARGE, HAS_FLAGS, "narrow follows the values");
+	add_simple_test(test_narrow_sides, HAS_YMM | HAS_FLAGS,
+			"narrow looks at each side's own registers");
 	add_simple_test(test_not_narrow, HAS_YMM, "only two values ask for narrow");
 	return run_tests(argc, argv);
 }

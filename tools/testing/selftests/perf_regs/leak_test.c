@@ -155,8 +155,8 @@ int main(int argc, char **argv)
 	for_each_in(id, ids)
 		add_test(test_leak, HAS_AESNI | sources[*id].needs, &sources[*id], NULL,
 			 "%s: only our own registers", sources[*id].name);
-	add_test(test_leak, HAS_AESNI | HAS_ADAPTIVE, &sources[SOURCE_PEBS_SINGLE], "skid",
-		 "pebs with allow-skid: only our own registers");
+	add_test(test_leak, HAS_AESNI | HAS_ADAPTIVE | HAS_FLAGS, &sources[SOURCE_PEBS_SINGLE],
+		 "skid", "pebs with allow-skid: only our own registers");
 	add_simple_test(test_old_mode, HAS_PMU, "counter: no kernel GPRs in the old mode");
 	return run_tests(argc, argv);
 }

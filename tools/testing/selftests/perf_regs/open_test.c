@@ -189,7 +189,6 @@ static void test_precise(const struct variant *variant)
 {
 	const struct regset *set = variant->row;
 	int exact = machine_has(regset_pebs_needs(set)) ? 0 : EINVAL;
-	int skidding = machine_has(regset_needs(set)) ? 0 : EINVAL;
 	const u64 *side;
 
 	for_each_in(side, all_sides) {
@@ -204,8 +203,20 @@ static void test_precise(const struct variant *variant)
 		require_errno(attr, exact);
 		attr.sample_simd_regs_enabled = SKID | 3;
 		require_errno(attr, exact);
+	}
+}
 
-		set_step("%s, allowing skid", sides_name(*side));
+static void test_precise_with_skid(const struct variant *variant)
+{
+	const struct regset *set = variant->row;
+	int skidding = machine_has(regset_needs(set)) ? 0 : EINVAL;
+	const u64 *side;
+
+	for_each_in(side, all_sides) {
+		struct perf_event_attr attr = pebs_attr(PERIOD, PEBS_LARGE);
+
+		set_step("%s", sides_name(*side));
+		attr_request(&attr, *side, set);
 		attr.sample_simd_regs_enabled = SKID | 1;
 		require_errno(attr, skidding);
 		attr.sample_simd_regs_enabled = SKID | PERF_SAMPLE_SIMD_NARROW | 1;
@@ -279,11 +290,14 @@ int main(int argc, char **argv)
 
 	for_each_in(request, requests)
 		add_test(test_request, 0, request, NULL, "request: %s", request->name);
-	for_each_in(set, regsets)
+	for_each_in(set, regsets) {
 		add_test(test_precise, HAS_PEBS, set, NULL, "precise: %s", set->name);
+		add_test(test_precise_with_skid, HAS_PEBS | HAS_FLAGS, set, NULL,
+			 "precise: %s, allowing skid", set->name);
+	}
 
 	add_simple_test(test_caps, HAS_PEBS, "precise: sysfs agrees with CPUID");
 	add_simple_test(test_bts, HAS_INTEL_PMU, "BTS is refused");
-	add_simple_test(test_ibs, HAS_IBS | HAS_ROOT, "IBS needs allow-skid");
+	add_simple_test(test_ibs, HAS_IBS | HAS_ROOT | HAS_FLAGS, "IBS needs allow-skid");
 	return run_tests(argc, argv);
 }

@@ -405,8 +405,8 @@ int main(int argc, char **argv)
 	const enum source_id *id;
 
 	for (const struct regset *set = regsets; set <= &regsets[SET_HIGH_XMM]; set++)
-		add_test(test_batching, HAS_ROOT | HAS_PEBS | regset_needs(set), set, NULL,
-			 "batching: %s, only if the record holds it", set->name);
+		add_test(test_batching, HAS_ROOT | HAS_PEBS | HAS_FLAGS | regset_needs(set), set,
+			 NULL, "batching: %s, only if the record holds it", set->name);
 	add_simple_test(test_batching_old_mode, HAS_PEBS, "batching: the old mode");
 
 	for_each_in(id, pebs_ids) {

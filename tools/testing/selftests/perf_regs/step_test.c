@@ -251,6 +251,7 @@ static void test_piled_up(const struct variant *variant)
 
 int main(int argc, char **argv)
 {
+	const u64 can_skid = HAS_ADAPTIVE | HAS_FLAGS;
 	const struct stepper *stepper;
 	const struct setup *setup;
 
@@ -268,14 +269,14 @@ int main(int argc, char **argv)
 
 	add_simple_test(test_skid_not_needed, HAS_PEBS | HAS_YMM,
 			"allow-skid: what PEBS has stays exact");
-	add_simple_test(test_skid_is_whole, HAS_ADAPTIVE | HAS_YMM,
+	add_simple_test(test_skid_is_whole, can_skid | HAS_YMM,
 			"allow-skid: vectors are late, but from one moment");
-	add_simple_test(test_skid_only_last, HAS_ADAPTIVE | HAS_YMM,
+	add_simple_test(test_skid_only_last, can_skid | HAS_YMM,
 			"allow-skid: earlier records get a count of 0");
 	for (const struct regset *set = regsets; set < regsets + NR_REGSETS; set++) {
 		/* No CPU with APX has adaptive PEBS. */
 		if (!(set->gprs & EGPRS))
-			add_test(test_skid_values, HAS_ADAPTIVE | regset_needs(set), set, NULL,
+			add_test(test_skid_values, can_skid | regset_needs(set), set, NULL,
 				 "allow-skid: %s", set->name);
 	}
 	return run_tests(argc, argv);

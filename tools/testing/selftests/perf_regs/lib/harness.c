@@ -108,7 +108,9 @@ void override_setting(const char *path, const char *value)
 
 	/* A list of choices has the current one in brackets. */
 	chosen = strchr(text, '[');
-	require_eq(sscanf(chosen ? chosen + 1 : text, "%63[^]\n]", old->value), 1);
+	if (chosen)
+		text = chosen + 1;
+	snprintf(old->value, sizeof(old->value), "%.*s", (int)strcspn(text, "]\n"), text);
 	snprintf(old->path, sizeof(old->path), "%s", path);
 
 	require(write_file(path, value), "writing %s to %s: %s", value, path, strerror(errno));

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <linux/perf_event.h>
 
@@ -65,6 +66,7 @@ static const struct feature_name {
 	{ HAS_HOTPLUG,	   "hotplug",	  "a CPU that can go offline" },
 	{ HAS_PM_TEST,	   "pm-test",	  "CONFIG_PM_DEBUG and suspend to RAM" },
 	{ HAS_FAIL_NTH,	   "fail-nth",	  "CONFIG_FAULT_INJECTION" },
+	{ HAS_FLAGS,	   "flags",	  "CONFIG_PERF_SIMD_REGS_FLAGS" },
 };
 
 struct cpuid {
@@ -316,6 +318,16 @@ static bool has_af_alg(void)
 	return fd >= 0 && !close(fd);
 }
 
+/* The option is on by default, so only an installed config can say otherwise. */
+static bool has_simd_flags(void)
+{
+	struct utsname system;
+
+	must(uname(&system));
+	return !has_word(read_file("/boot/config-%s", system.release),
+			 "# CONFIG_PERF_SIMD_REGS_FLAGS is not set");
+}
+
 static u64 kernel_features(void)
 {
 	const char *cmdline = read_file("/proc/cmdline");
@@ -337,7 +349,8 @@ static u64 kernel_features(void)
 	       feature_if(HAS_PM_TEST, exists("/sys/power/pm_test") &&
 			  read_file("/sys/power/mem_sleep") &&
 			  strstr(read_file("/sys/power/mem_sleep"), "deep")) |
-	       feature_if(HAS_FAIL_NTH, exists("/proc/self/fail-nth"));
+	       feature_if(HAS_FAIL_NTH, exists("/proc/self/fail-nth")) |
+	       feature_if(HAS_FLAGS, has_simd_flags());
 }
 
 void pin_to(int cpu)

@@ -45,6 +45,7 @@ enum feature {
 	HAS_HOTPLUG	= BIT_ULL(30),
 	HAS_PM_TEST	= BIT_ULL(31),
 	HAS_FAIL_NTH	= BIT_ULL(32),
+	HAS_FLAGS	= BIT_ULL(33),
 };
 
 #define TRACEFS		"/sys/kernel/tracing"
