@@ -148,6 +148,19 @@ TEST_P(Files, ThreadsSeeEverySampleOnceAndTakeTurnsInOrder) {
   EXPECT_TRUE(all == sequence(30'000));
 }
 
+TEST_P(Files, AThreadGetsTheSameSamplesHoweverSlowItIs) {
+  Opened opened(with_samples(30'000, GetParam()));
+  const auto dealt = [&](unsigned slow) {
+    std::vector<Words> of_thread(2);
+    opened->for_each_batch(2, [&](Batch& batch) {
+      while (const Sample* sample = batch.next()) of_thread[batch.thread()].push_back(sample->ip);
+      if (batch.thread() == slow) usleep(5000);
+    });
+    return of_thread;
+  };
+  EXPECT_TRUE(dealt(0) == dealt(1));
+}
+
 TEST(Walk, UsesSeveralThreadsAtOnce) {
   Opened opened(with_samples(10'000));
   std::atomic<int> arrived = 0;

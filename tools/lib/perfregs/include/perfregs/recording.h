@@ -111,7 +111,8 @@ class Recording {
 
   // Hands every sample to `work`, a batch at a time, on `threads` threads at once. After each batch
   // `in_order` runs on the same thread, for one batch at a time and in file order. An exception
-  // from either ends the walk and is thrown again here.
+  // from either ends the walk and is thrown again here. Batches are dealt out in turn, so a thread
+  // gets the same samples on every run.
   void for_each_batch(unsigned threads, const std::function<void(Batch&)>& work,
                       const std::function<void(unsigned thread)>& in_order = {});
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "reader/walk.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
@@ -69,14 +70,22 @@ class UnpackedSamples {
 
 class Walk {
  public:
-  Walk(const Index& index, const std::function<void(Batch&)>& work,
+  Walk(const Index& index, unsigned threads, const std::function<void(Batch&)>& work,
        const std::function<void(unsigned)>& in_order, const Recording::ProgressHandler& progress)
-      : index_(index), work_(work), in_order_(in_order), progress_(progress) {}
+      : index_(index),
+        threads_(std::max(threads, 1U)),
+        work_(work),
+        in_order_(in_order),
+        progress_(progress) {}
 
-  ProblemLog run(unsigned threads) {
+  ProblemLog run() {
     {
       std::vector<std::jthread> helpers;
-      for (unsigned i = 1; i < threads; ++i) helpers.emplace_back([this, i] { run_thread(i); });
+      try {
+        for (unsigned i = 1; i < threads_; ++i) helpers.emplace_back([this, i] { run_thread(i); });
+      } catch (...) {
+        fail();
+      }
       run_thread(0);
     }
     if (failure_) std::rethrow_exception(failure_);
@@ -115,23 +124,35 @@ class Walk {
   void run_thread(unsigned thread) {
     try {
       ThreadBatch batch(*this, thread);
-      while (claim(batch)) {
+      for (batch.number = thread; claim(batch); batch.number += threads_) {
         work_(batch);
         batch.file->release(batch.begin, batch.end);
         if (in_order_) take_turn(batch);
       }
     } catch (...) {
-      const std::scoped_lock lock(claim_mutex_, turn_mutex_);
-      if (!failure_) failure_ = std::current_exception();
-      turn_changed_.notify_all();
+      fail();
     }
   }
 
+  void fail() {
+    const std::scoped_lock lock(claim_mutex_, turn_mutex_);
+    if (!failure_) failure_ = std::current_exception();
+    turn_changed_.notify_all();
+    claimed_.notify_all();
+  }
+
   bool claim(ThreadBatch& batch) {
-    const std::lock_guard lock(claim_mutex_);
-    if (failure_ || next_extent_ == index_.extents.size()) return false;
-    const Extent& extent = index_.extents[next_extent_];
-    batch.number = next_batch_++;
+    std::unique_lock lock(claim_mutex_);
+    // A compressed extent makes any number of batches, so then they can only be cut in order.
+    const bool sequential = index_.metadata.compressed;
+    if (sequential) {
+      claimed_.wait(lock, [&] { return failure_ || next_batch_ == batch.number; });
+      ++next_batch_;
+      claimed_.notify_all();
+    }
+    const size_t number = sequential ? next_extent_ : batch.number;
+    if (failure_ || number >= index_.extents.size()) return false;
+    const Extent& extent = index_.extents[number];
     batch.file = extent.file;
     if (extent.compressed) {
       claim_part(extent, batch);
@@ -174,11 +195,13 @@ class Walk {
   }
 
   const Index& index_;
+  unsigned threads_;
   const std::function<void(Batch&)>& work_;
   const std::function<void(unsigned)>& in_order_;
   const Recording::ProgressHandler& progress_;
 
   std::mutex claim_mutex_;
+  std::condition_variable claimed_;
   size_t next_extent_ = 0;
   uint64_t next_batch_ = 0;
   uint64_t bytes_done_ = 0;
@@ -197,7 +220,7 @@ class Walk {
 ProblemLog walk(const Index& index, unsigned threads, const std::function<void(Batch&)>& work,
                 const std::function<void(unsigned)>& in_order,
                 const Recording::ProgressHandler& progress) {
-  return Walk(index, work, in_order, progress).run(threads);
+  return Walk(index, threads, work, in_order, progress).run();
 }
 
 }  // namespace perfregs
