@@ -56,9 +56,7 @@ add_library(perf-regs-commands STATIC
   output.cc)
 target_include_directories(perf-regs-commands PUBLIC .)
 target_link_libraries(perf-regs-commands PUBLIC perfregs fmt::fmt)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/report/CMakeLists.txt)
-  add_subdirectory(report)
-endif()
+add_subdirectory(report)
 
 find_package(CLI11 REQUIRED)
 add_executable(perf-regs main.cc)

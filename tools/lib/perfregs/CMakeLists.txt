@@ -19,11 +19,9 @@ set_target_properties(perfregs PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # Without this, position-independent code does not inline its own functions.
 target_compile_options(perfregs PRIVATE -fno-semantic-interposition)
 
-foreach(part src/reader src/symbols src/analysis)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()
+add_subdirectory(src/reader)
+add_subdirectory(src/symbols)
+add_subdirectory(src/analysis)
 
 if(PERFREGS_TESTS)
   add_subdirectory(tests)

@@ -50,7 +50,7 @@ h4 code { font-size: 15px; font-weight: 600; margin-right: 1em }
 table { border-collapse: collapse }
 th, td { text-align: left; padding: .15rem .9rem .15rem 0; white-space: nowrap; vertical-align: top }
 .functions td { border-top: 1px solid var(--rule) }
-.operands td:last-child { white-space: normal }
+td.text:last-child { white-space: normal; min-width: 16em }
 .number { text-align: right; font-variant-numeric: tabular-nums }
 .heat { border-collapse: separate; border-spacing: 2px; margin: .4rem 0; font-size: 12px }
 .heat td, .heat thead th + th { padding: .2rem 0; text-align: center; min-width: 3.2em }
@@ -92,7 +92,7 @@ class PageWriter {
     add("<h2>Findings</h2>\n");
     if (subject_.report.findings.empty()) add("<p>{}</p>\n", no_findings(subject_));
     for (const Finding& found : subject_.report.findings) finding(found);
-    for (const std::string& note : notes_on(subject_)) add("<p class=note>{}</p>\n", note);
+    for (const std::string& text : notes_on(subject_)) note(text);
     for (const EventReport& event : subject_.report.events) section(event);
     add("</html>\n");
     return std::move(page_);
@@ -119,6 +119,17 @@ class PageWriter {
     add("<p><a href=\"#i{}\"><code>{}</code></a> <span class=dim>at {} {}</span></p>\n",
         finding.instruction, instruction_text(at), instruction_place(at), source_place(at));
     add("<p>{}.</p>\n<p class=dim>{}</p></article>\n", prose.evidence, prose.advice);
+  }
+
+  // A `command` is set as code.
+  void note(std::string_view text) {
+    add("<p class=note>");
+    for (size_t open = 0, close = 0;
+         (open = text.find('`')) != text.npos && (close = text.find('`', open + 1)) != text.npos;
+         text.remove_prefix(close + 1)) {
+      add("{}<code>{}</code>", text.substr(0, open), text.substr(open + 1, close - open - 1));
+    }
+    add("{}</p>\n", text);
   }
 
   void section(const EventReport& event) {

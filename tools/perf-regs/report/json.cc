@@ -78,7 +78,6 @@ void add_usage(Object& json, const Usage& usage, uint64_t event_samples) {
   json.number("samples", usage.samples)
       .share("share", share_of(usage.samples, event_samples), event_samples)
       .number("at_stake", usage.at_stake)
-
       .object("mask_density", figure_json(usage.mask, usage.mask_registers));
   add_values(json, usage.values, usage.value_registers);
 }
@@ -179,12 +178,13 @@ std::string event_json(const Subject& subject, const EventReport& event) {
       .text();
 }
 
-std::string binary_json(const BinaryProblem& problem) {
+std::string binary_json(const BinaryReport& problem) {
   constexpr std::array kStatus = {"missing", "changed", "unverified"};
   return Object()
       .string("path", problem.path)
       .string("status", kStatus[static_cast<size_t>(problem.kind)])
       .string("detail", problem.detail)
+      .number("samples", problem.samples)
       .text();
 }
 

@@ -95,6 +95,26 @@ std::string vectors_wanted(const EventReport& summary) {
                      summary.lacking_masks != 0 ? ",opmask" : "");
 }
 
+void note_lack_of_registers(const Subject& subject, std::vector<std::string>& notes) {
+  std::vector<std::string_view> names;
+  EventReport needs;
+  for (const EventReport& summary : subject.report.events) {
+    const Event& event = subject.event(summary.event);
+    if (has_registers(event)) continue;
+    names.push_back(event.name);
+    needs.lacking_masks += summary.lacking_masks;
+    needs.vector_qwords_needed = std::max(needs.vector_qwords_needed, summary.vector_qwords_needed);
+  }
+  if (names.empty()) return;
+  const bool is_x86 = subject.recording.metadata().arch == Arch::kX86;
+  notes.push_back(fmt::format(
+      "{} {} recorded without registers, so there are no lanes or values to show. Record them with "
+      "`perf record --intr-regs{} -- COMMAND`; `perf regs check` says what this machine can "
+      "sample.",
+      fmt::join(names, ", "), names.size() == 1 ? "was" : "were",
+      is_x86 ? "=ax,bx,cx,dx,si,di,bp,r8-15," + vectors_wanted(needs) : ""));
+}
+
 void note_event(const Subject& subject, const EventReport& summary,
                 std::vector<std::string>& notes) {
   const Event& event = subject.event(summary.event);
@@ -106,18 +126,7 @@ void note_event(const Subject& subject, const EventReport& summary,
   };
 
   note(summary.undecodable, "are on instructions that the decoder does not know, such as APX's.");
-  if (!has_registers(event)) {
-    std::string how = "perf record --intr-regs";
-    if (subject.recording.metadata().arch == Arch::kX86) {
-      how +=
-          "=ax,bx,cx,dx,si,di," + (summary.lacking_vectors != 0 ? vectors_wanted(summary) : "xmm");
-    }
-    notes.push_back(fmt::format(
-        "{} was recorded without registers, so there are no lanes or values to show. Record them "
-        "with `{} -- COMMAND`; `perf regs check` says what this machine can sample.",
-        event.name, how));
-    return;
-  }
+  if (!has_registers(event)) return;
 
   note(std::max(summary.lacking_vectors, summary.lacking_masks),
        fmt::format("are on instructions whose vectors or masks were not recorded. Add {} to "
@@ -139,18 +148,36 @@ void note_event(const Subject& subject, const EventReport& summary,
   }
 }
 
-void note_binaries(const std::vector<BinaryProblem>& problems, std::vector<std::string>& notes) {
+void note_binaries(const Subject& subject, std::vector<std::string>& notes) {
+  uint64_t total = 0;
+  for (const EventReport& event : subject.report.events) total += event.samples;
+  std::vector<std::string> missing;
   std::vector<std::string_view> unverified;
-  bool unusable = false;
-  for (const BinaryProblem& problem : problems) {
-    if (problem.kind == BinaryProblem::Kind::kUnverified) {
-      unverified.push_back(problem.path);
+  bool lacks_kernel = false;
+  bool lacks_file = false;
+  for (const BinaryReport& binary : subject.report.binaries) {
+    if (binary.kind == BinaryProblem::Kind::kUnverified) {
+      unverified.push_back(file_name(binary.path));
+      continue;
+    }
+    (binary.path.starts_with("[kernel") ? lacks_kernel : lacks_file) = true;
+    std::string name = binary.path;
+    if (binary.samples != 0) {
+      const bool first = binary.kind == BinaryProblem::Kind::kChanged || missing.empty();
+      name += fmt::format(" ({}{})", percent(share_of(binary.samples, total)),
+                          first ? " of the samples" : "");
+    }
+    if (binary.kind == BinaryProblem::Kind::kMissing) {
+      missing.push_back(name);
     } else {
-      notes.push_back(fmt::format("{} {}, so it was not decoded.", problem.path, problem.detail));
-      unusable = true;
+      notes.push_back(fmt::format("{} {}, so it was not decoded.", name, binary.detail));
     }
   }
-  if (unusable) notes.back() += " --symfs or --buildid-dir can say where the recorded files are.";
+  if (!missing.empty()) {
+    notes.push_back(fmt::format("Not found, so not decoded: {}.", fmt::join(missing, ", ")));
+  }
+  if (lacks_file) notes.back() += " --symfs or --buildid-dir can say where the recorded files are.";
+  if (lacks_kernel) notes.back() += " For the kernel, give --vmlinux or --kallsyms.";
   if (!unverified.empty()) {
     notes.push_back(fmt::format(
         "The recording has no build id to prove that these files are the recorded ones, though "
@@ -186,7 +213,8 @@ std::string_view no_findings(const Subject& subject) {
   }
   const bool saw_lanes = std::ranges::any_of(
       subject.report.functions, [](const FunctionReport& f) { return f.values.zero.samples != 0; });
-  return saw_lanes ? "No findings: nothing hot wastes its lanes, or computes on denormals or NaNs."
+  return saw_lanes ? "No findings: nothing hot was seen to waste lanes, or to compute on denormals "
+                     "or NaNs."
                    : "No findings, but no lanes were seen either.";
 }
 
@@ -207,13 +235,14 @@ std::vector<std::string> notes_on(const Subject& subject) {
     notes.push_back(fmt::format("The kernel paused sampling {} because samples came too fast.",
                                 counted(totals.throttles, "time")));
   }
+  note_lack_of_registers(subject, notes);
   for (const EventReport& summary : subject.report.events) note_event(subject, summary, notes);
   const Arch arch = subject.recording.metadata().arch;
   if (arch == Arch::kArm || arch == Arch::kArm64) {
     notes.emplace_back(
         "Only x86 instructions are decoded: here, registers are profiled as they are.");
   }
-  note_binaries(subject.report.binaries, notes);
+  note_binaries(subject, notes);
   return notes;
 }
 

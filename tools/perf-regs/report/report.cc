@@ -73,6 +73,7 @@ int run(ReportOptions& options) {
   size_t text_rows = kTextRows;
   analysis.limit = json || !options.html.empty() ? kOtherRows : kTextRows;
   if (!options.top.empty()) analysis.limit = text_rows = parse_number<size_t>("--top", options.top);
+  analysis.hot_only = options.top.empty();
   analysis.source_lines = !options.no_source;
   analysis.filters.functions = rejoin_templates(analysis.filters.functions);
   for (const std::string& pid : options.pids) {
@@ -109,7 +110,7 @@ Command report_command() {
       {input_option(options->input),
        {"--format", "FORMAT", "How to write the report", &options->format, {"text", "json"}},
        {"--html", "FILE", "Also write it as one page, with lane heat maps", &options->html},
-       {"-n,--top", "N", "Show N functions and N instructions, or all for 0 (10 in text, else 50)",
+       {"-n,--top", "N", "Show N functions and N instructions, or all for 0, not just the hot ones",
         &options->top},
        {"--no-source", "", "Do not look up source lines", &options->no_source},
        {"-e,--event", "NAMES", "Only these events", &filters.events},

@@ -104,7 +104,7 @@ Table function_table(const Subject& subject, size_t event, size_t limit) {
                {"Zero", true},
                {"Denormal", true},
                {"NaN/inf", true},
-               {"Lanes"},
+               {"Vectors"},
                {"Source"},
                {"Function"}},
               {}};

@@ -6,3 +6,5 @@ target_link_libraries(perfregs-builder PUBLIC perfregs PRIVATE PkgConfig::PERFRE
 
 perfregs_add_test(reader-test damage_test.cc file_test.cc sample_test.cc)
 target_link_libraries(reader-test PRIVATE perfregs-builder)
+
+add_subdirectory(analysis)

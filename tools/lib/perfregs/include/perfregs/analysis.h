@@ -168,12 +168,15 @@ struct EventReport {
   uint64_t undecodable = 0;
   uint64_t kernel = 0;
   // Samples whose instruction needs a register that the event did not ask for.
-
   uint64_t lacking_vectors = 0;
   uint64_t lacking_masks = 0;
   unsigned vector_qwords_needed = 0;
   Coverage gprs;
   Coverage vectors;
+};
+
+struct BinaryReport : BinaryProblem {
+  uint64_t samples = 0;  // of all events, that passed the filters
 };
 
 // Each list is ranked by samples at stake, then by samples.
@@ -182,7 +185,7 @@ struct Report {
   std::vector<Finding> findings;
   std::vector<FunctionReport> functions;
   std::vector<InstructionReport> instructions;
-  std::vector<BinaryProblem> binaries;
+  std::vector<BinaryReport> binaries;
 };
 
 // A sample must match one entry of each list that is not empty.
@@ -199,6 +202,8 @@ struct AnalysisOptions {
   Filters filters;
   // Functions and instructions for each event; 0 for all. A finding's instruction is always there.
   size_t limit = 10;
+  // Leaves out those with nothing at stake and under a hundredth of the samples of the hottest.
+  bool hot_only = false;
   bool source_lines = true;
 };
 

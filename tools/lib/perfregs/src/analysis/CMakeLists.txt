@@ -2,7 +2,3 @@
 target_sources(perfregs PRIVATE
   analysis.cc calling_convention.cc census.cc collector.cc decoder.cc describe.cc findings.cc
   lanes.cc selection.cc site.cc value_counter.cc)
-
-if(PERFREGS_TESTS)
-  add_subdirectory(../../tests/analysis tests)
-endif()

@@ -63,7 +63,8 @@ struct Ranked {
 template <typename Subject>
 class Ranking {
  public:
-  explicit Ranking(size_t limit) : limit_(limit != 0 ? limit : SIZE_MAX) {}
+  explicit Ranking(const AnalysisOptions& options)
+      : limit_(options.limit != 0 ? options.limit : SIZE_MAX), hot_only_(options.hot_only) {}
 
   void offer(const Ranked<Subject>& row, bool must_stay = false) {
     if (must_stay) rows_.push_back(row);
@@ -78,7 +79,13 @@ class Ranking {
   }
 
   std::vector<Ranked<Subject>> rows() && {
-    for (const auto& [event, best] : heaps_) rows_.insert(rows_.end(), best.begin(), best.end());
+    for (const auto& [event, best] : heaps_) {
+      const uint64_t hottest = std::ranges::max(best, {}, &Ranked<Subject>::samples).samples;
+      for (const Ranked<Subject>& row : best) {
+        const bool cold = row.at_stake == 0 && row.samples * kColdFactor < hottest;
+        if (!hot_only_ || !cold) rows_.push_back(row);
+      }
+    }
     std::sort(rows_.begin(), rows_.end());
     const auto same = [](const auto& a, const auto& b) { return a.subject == b.subject; };
     rows_.erase(std::unique(rows_.begin(), rows_.end(), same), rows_.end());
@@ -86,7 +93,10 @@ class Ranking {
   }
 
  private:
+  static constexpr uint64_t kColdFactor = 100;
+
   size_t limit_;
+  bool hot_only_;
   std::map<uint32_t, std::vector<Ranked<Subject>>> heaps_;  // the worst row in front
   std::vector<Ranked<Subject>> rows_;
 };
@@ -108,8 +118,9 @@ class Assembler {
     }
   }
 
-  Report assemble() {
+  Report assemble(const Machine& machine) {
     add_events();
+    add_binaries(machine.problems());
     add_functions();
     add_instructions();
     add_findings();
@@ -125,13 +136,33 @@ class Assembler {
     }
   }
 
+  void add_binaries(const std::vector<BinaryProblem>& problems) {
+    std::map<const Binary*, uint64_t> by_binary;
+    for (const auto& [key, usage] : census_.functions) by_binary[key.binary] += usage.samples;
+    std::map<std::pair<std::string, std::string>, uint64_t> by_problem;
+    for (const auto& [binary, samples] : by_binary) {
+      const auto problem = binary != nullptr ? binary->problem() : std::nullopt;
+      if (problem) by_problem[{problem->path, problem->detail}] += samples;
+    }
+
+    for (const BinaryProblem& problem : problems) {
+      const uint64_t samples = by_problem[{problem.path, problem.detail}];
+      // A filter cannot find a function in a file that is unusable, so that file is still named.
+      // The kernel's is nearly always missing, and is named only if nothing was found elsewhere.
+      const bool may_hide_samples = problem.kind != BinaryProblem::Kind::kUnverified &&
+                                    (problem.path.starts_with('/') || report_.events.empty());
+      if (samples != 0 || may_hide_samples) report_.binaries.push_back({problem, samples});
+    }
+    std::ranges::stable_sort(report_.binaries, std::greater(), &BinaryReport::samples);
+  }
+
   void add_functions() {
     auto& functions = census_.functions;
     for (const auto& [site, at_stake] : stakes_) {
       Usage& usage = functions[FunctionKey::of(*site)];
       usage.at_stake = std::min(usage.at_stake + at_stake, usage.samples);
     }
-    Ranking<FunctionKey> ranking(options_.limit);
+    Ranking<FunctionKey> ranking(options_);
     for (const auto& [key, usage] : functions) {
       ranking.offer({key, key.event, usage.at_stake, usage.samples, key.binary,
                      key.symbol != nullptr ? key.symbol->start : 0});
@@ -143,7 +174,7 @@ class Assembler {
   }
 
   void add_instructions() {
-    Ranking<std::pair<const Region*, Tally*>> ranking(options_.limit);
+    Ranking<std::pair<const Region*, Tally*>> ranking(options_);
     for (auto& [region, tallies] : census_.tallies) {
       for (Tally& tally : tallies) {
         const auto stake = tally.site ? stakes_.find(tally.site.get()) : stakes_.end();
@@ -192,10 +223,8 @@ class Assembler {
 
 Report analyze(Recording& recording, const AnalysisOptions& options) {
   const Machine machine(recording, options.symbols);
-  Report report =
-      Assembler(recording, options, take_census(recording, machine, options.filters)).assemble();
-  report.binaries = machine.problems();
-  return report;
+  return Assembler(recording, options, take_census(recording, machine, options.filters))
+      .assemble(machine);
 }
 
 }  // namespace perfregs

@@ -45,7 +45,6 @@ void operator+=(EventReport& sum, const EventReport& more) {
   sum.samples += more.samples;
   sum.undecodable += more.undecodable;
   sum.kernel += more.kernel;
-
   sum.lacking_vectors += more.lacking_vectors;
   sum.lacking_masks += more.lacking_masks;
   sum.vector_qwords_needed = std::max(sum.vector_qwords_needed, more.vector_qwords_needed);

@@ -418,6 +418,9 @@ class Describer {
 // real input shows in the same instruction without its mask.
 void forget_merge_read(const Code& code, Decoded& decoded) {
   const ZydisDecodedInstruction& info = decoded.info;
+  if (info.meta.category == ZYDIS_CATEGORY_AVX2GATHER) {
+    decoded.storage[0].actions = ZYDIS_OPERAND_ACTION_WRITE;
+  }
   if (info.encoding != ZYDIS_INSTRUCTION_ENCODING_EVEX ||
       info.avx.mask.mode != ZYDIS_MASK_MODE_MERGING) {
     return;

@@ -26,14 +26,9 @@ constexpr double kHotEntry = 0.01;
 // Of a function's floating-point arithmetic. Less is the remainder loop of vector code.
 constexpr double kMostlyScalar = 0.75;
 
-// The share of its event's samples that a finding must have at stake. Odd values cost far more
-// than their share of instructions, while all programs have some scalar arithmetic.
-double least_stake(Kind kind) {
-  if (kind == Kind::kDenormals || kind == Kind::kNonFinite || kind == Kind::kConstantArgument) {
-    return 0.01;
-  }
-  return kind == Kind::kScalar ? 0.05 : 0.03;
-}
+// The share of its event's samples that a finding must have at stake. It is low because the loads,
+// stores and jumps around an instruction are not counted. But all programs have scalar arithmetic.
+double least_stake(Kind kind) { return kind == Kind::kScalar ? 0.05 : 0.01; }
 
 double ratio(uint64_t part, uint64_t whole) {
   return whole != 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;

@@ -143,6 +143,18 @@ TEST(Analysis, WhatIsAtStakeRanksBeforeWhatIsHot) {
   EXPECT_EQ(report.instructions[report.findings[1].instruction].function, "product");
 }
 
+TEST(Analysis, ColdRowsCanBeLeftOut) {
+  Scene scene;
+  scene.sample("copy", {}, 300);
+  scene.sample("high_byte", {}, 3);
+  scene.sample("division", {}, 2);
+  AnalysisOptions options;
+  EXPECT_EQ(scene.analyze(options).functions.size(), 3);
+  options.hot_only = true;
+  const Report report = scene.analyze(options);
+  EXPECT_EQ(std::tuple(report.functions.size(), report.instructions.size()), std::tuple(2, 2));
+}
+
 TEST(Analysis, ATimerBlamesTheStoreForTheArithmeticBeforeIt) {
   for (const bool timer : {false, true}) {
     Attr event = event_with(4);
@@ -271,6 +283,7 @@ TEST(Analysis, AChangedBinaryIsNotDecodedButItsRegistersAreProfiled) {
             std::tuple(InstructionReport::Code::kUnavailable, "", 0));
   EXPECT_NE(arguments_of(at).find("@bx=2a "), std::string::npos);
   EXPECT_EQ(report.binaries.at(0).kind, BinaryProblem::Kind::kChanged);
+  EXPECT_EQ(report.binaries[0].samples, 40);
   EXPECT_TRUE(report.findings.empty());
 }
 
@@ -310,7 +323,7 @@ TEST(Analysis, ALargeProgramKeepsExactSumsAndItsHotInstructions) {
     if (n % 40 == 0) scene.sample("product", state);
     if (n < 10000) scene.sample_at(moves + 2 * n, state);
   }
-  scene.sample("division", {.gprs = {{x86::kCx, 3}}}, 900);
+  scene.sample("high_byte", {}, 900);
 
   const Report report = scene.analyze();
   const FunctionReport& function = report.functions.at(0);

@@ -1,0 +1,83 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The page of perf-regs report --html, as Chromium shows it.
+# shellcheck source=tests/perf/host.sh
+. "$(dirname "$0")/perf/host.sh"
+
+# For the binary, its function, its source directory and the recording.
+NAME="\"'><img src=x onerror=alert(1)>&amp;<script>{}"
+mkdir "$NAME"
+cp "$TOP"/tools/perf-regs/examples/{filter.cc,example.h} "$NAME"
+c++ -O2 -g -mavx2 -o plain "$SCRATCH/$NAME/filter.cc"
+objcopy --redefine-sym "_Z12decay_filterPKfPfm=$NAME" plain "$NAME/$NAME"
+
+guest page <<'END'
+perf record -q -B -N --no-bpf-event -e instructions:u -c 1009 --intr-regs=ax,ymm -- ../*/*script* 50
+END
+mv perf.data "$NAME"
+perf-regs report -i "$NAME" --html page.html --format json >report.json
+
+# The page may not run scripts, so another one looks into it.
+cat >inspect.html <<'END'
+<!DOCTYPE html>
+<body>
+<script>
+function inspect(frame) {
+  const view = frame.contentWindow, page = view.document;
+  const all = (selector, root = page) => [...root.querySelectorAll(selector)];
+  const opacity = cell => +(view.getComputedStyle(cell).backgroundColor.match(/[\d.]+/g)[3] ?? 1);
+  page.querySelector('.finding a').click();
+  const seen = {
+    title: page.title,
+    finding: page.querySelector('.finding h3').firstChild.data,
+    function: page.querySelector('.functions td:last-child').innerText,
+    source: page.querySelector('.instruction h4 span').title,
+    target: page.querySelector(':target h4 code').innerText,
+    tags: [...new Set(all('*').map(element => element.localName))].sort().join(' '),
+    outside: all('[src], [href]:not([href^="#"])').length + view.performance.getEntriesByType('resource').length,
+    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+    maps: all('.instruction').map(card => Object.fromEntries(all('.heat tbody tr', card).map(row =>
+      [row.cells[0].innerText.toLowerCase(), all('td', row).map(cell =>
+        ({number: +cell.innerText, opacity: opacity(cell), width: cell.offsetWidth}))]))),
+  };
+  document.body.textContent = btoa(JSON.stringify(seen));
+}
+</script>
+<iframe src=page.html width=600 onload=inspect(this)></iframe>
+END
+options=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
+	--disable-component-update --disable-sync --allow-file-access-from-files --user-data-dir="$SCRATCH/profile")
+[ "$EUID" -ne 0 ] || options+=(--no-sandbox)
+chromium "${options[@]}" --dump-dom "file://$PWD/inspect.html" 2>chromium.log |
+	grep -oP '<body>\K[^<]+' | base64 -d >seen.json
+check 'Chromium shows the page' sh -c 'cat chromium.log; test -s seen.json'
+
+seen() {
+	jq -r --slurpfile report report.json "$1" seen.json
+}
+
+is 'names stay text' "$(seen '.title, .finding, .function, .source')" "$NAME: perf regs report
+$NAME computes on denormals 
+$NAME
+$SCRATCH/$NAME/filter.cc"
+is 'and make no element' "$(seen .tags)" \
+	'a article body code div h1 h2 h3 h4 head html meta p section span style table tbody td th thead title tr'
+is 'the page needs no other file' "$(seen .outside)" 0
+is 'and fits a narrow window' "$(seen .overflow)" 0
+like 'a finding links to its instruction' "$(seen .target)" '^vmulps ymm'
+
+# shellcheck disable=SC2016 # for jq
+{
+	is 'each instruction with lanes has a heat map, and no other' "$(seen '[.maps[] | length > 0]')" \
+		"$(seen '[$report[0].instructions[] | .zero.samples + .denormal.samples > 0]')"
+	is "the finding's map has a row for each kind of value, and eight lanes" \
+		"$(seen '.maps[$report[0].findings[0].instruction] | to_entries[] | "\(.key) \(.value | length)"')" \
+		$'zero 8\ndenormal 8\nnan 8\ninfinite 8'
+	is 'it shows the denormals, in number and colour' "$(seen '.maps[$report[0].findings[0].instruction] |
+		all(.denormal[]; (.number - 80 | fabs) < 6 and .opacity > 0.7 and .width > 20),
+		all(.nan[]; .number == 0 and .opacity < 0.1)')" $'true\ntrue'
+	is 'every cell has the figure of the JSON report' "$(seen '[.maps | to_entries[] | .key as $at |
+		.value | to_entries[] | .key as $row | .value | to_entries[] |
+		.value.number - 100 * $report[0].instructions[$at].lanes[.key][$row] | fabs] | max < 0.51')" true
+}
+tap_done

@@ -1,0 +1,8 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The analysis and the finding of binaries, on recordings that the tests build.
+# shellcheck source=scripts/lib/tap.sh
+. "$(dirname "$0")/../scripts/lib/tap.sh"
+
+gtests analysis "$BUILD/tools/analysis-test"
+tap_done
