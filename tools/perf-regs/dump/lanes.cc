@@ -39,7 +39,7 @@ Lane as_it_is(Lane lane) {
 
 template <typename Lane, auto kValue = as_it_is<Lane>>
 char* put_as_lanes(char* end, std::span<const uint64_t> qwords, unsigned width) {
-  constexpr size_t kLanes = sizeof(uint64_t) / sizeof(Lane);
+  constexpr size_t kLanes = 8 / sizeof(Lane);
   char* const start = end;
   for (size_t i = 0; i < width; ++i) {
     for (const Lane lane :

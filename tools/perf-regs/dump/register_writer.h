@@ -19,7 +19,8 @@ struct RegisterId {
   unsigned number;
   std::string name;
 
-  std::strong_ordering operator<=>(const RegisterId&) const = default;
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted comparison
+  auto operator<=>(const RegisterId&) const = default;
 };
 
 // What the user wants to see.

@@ -14,8 +14,8 @@
 namespace perfregs::cli {
 namespace {
 
-constexpr size_t kValuesShown = 5;
-constexpr size_t kLanesShown = 16;
+constexpr size_t kValuesOnPage = 5;
+constexpr size_t kLanesOnPage = 16;
 // Beyond this, a cell has no room for its number.
 constexpr size_t kMostLabelledLanes = 32;
 
@@ -171,7 +171,7 @@ class PageWriter {
     add("<p class=dim>{}</p>\n", instruction_summary(subject_, instruction));
     for (const std::string& figure : lane_figures(instruction)) add("<p>{}</p>\n", figure);
     heat_map(instruction);
-    table("operands", operand_table(instruction, kValuesShown, kLanesShown));
+    table("operands", operand_table(instruction, kValuesOnPage, kLanesOnPage));
     add("</article>\n");
   }
 
@@ -188,9 +188,9 @@ class PageWriter {
     const size_t lanes = instruction.heat.size();
     const bool labelled = lanes <= kMostLabelledLanes;
     add("<div class=scroll><table class=\"heat {}\"><thead><tr><th>% of samples, by lane",
-        !labelled             ? "widest"
-        : lanes > kLanesShown ? "wide"
-                              : "narrow");
+        !labelled              ? "widest"
+        : lanes > kLanesOnPage ? "wide"
+                               : "narrow");
     for (size_t lane = 0; lane < lanes; ++lane) {
       add("<th>{}", labelled || lane % 8 == 0 ? std::to_string(lane) : "");
     }

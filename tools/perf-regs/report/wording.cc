@@ -12,14 +12,12 @@
 namespace perfregs::cli {
 namespace {
 
-using Kind = ElementType::Kind;
-
 // Numbers that are meant as numbers are mostly smaller, and addresses larger.
 constexpr uint64_t kLargestDecimal = 0xfffff;
 
 std::vector<std::string> lane_texts(ElementType type, unsigned lanes, const TopValue& value) {
   std::vector<std::string> texts;
-  if (type.kind == Kind::kBits) {
+  if (type.kind == ElementType::Kind::kBits) {
     const unsigned bits = type.bytes * 8;
     for (unsigned lane = 0; lane < lanes; ++lane) {
       const uint64_t shifted = value.qwords[lane * bits / 64] >> lane * bits % 64;

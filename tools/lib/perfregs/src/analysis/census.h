@@ -19,6 +19,7 @@ struct FunctionKey {
   static FunctionKey of(const Site& site) {
     return {site.key().region.event, site.key().region.binary, site.function()};
   }
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted comparison
   auto operator<=>(const FunctionKey&) const = default;
 };
 

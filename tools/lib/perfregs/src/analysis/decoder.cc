@@ -181,8 +181,8 @@ class Describer {
     result_.operands.reserve(operands_.size() + 1);
     for (const ZydisDecodedOperand& operand : operands_) add(operand);
     if (has_vector) mark_zero_witnesses();
-    std::ranges::stable_partition(result_.operands,
-                                  [](const auto& use) { return use.role != Role::kResult; });
+    std::stable_partition(result_.operands.begin(), result_.operands.end(),
+                          [](const auto& use) { return use.role != Role::kResult; });
     return std::move(result_);
   }
 

@@ -11,7 +11,7 @@
 namespace perfregs {
 namespace {
 
-using Kind = Finding::Kind;
+using Trouble = Finding::Kind;
 
 // Fewer samples than this on the worst instruction prove nothing.
 constexpr uint64_t kFewestSamples = 30;
@@ -28,7 +28,7 @@ constexpr double kMostlyScalar = 0.75;
 
 // The share of its event's samples that a finding must have at stake. It is low because the loads,
 // stores and jumps around an instruction are not counted. But all programs have scalar arithmetic.
-double least_stake(Kind kind) { return kind == Kind::kScalar ? 0.05 : 0.01; }
+double least_stake(Trouble kind) { return kind == Trouble::kScalar ? 0.05 : 0.01; }
 
 double ratio(uint64_t part, uint64_t whole) {
   return whole != 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
@@ -69,7 +69,7 @@ class Inquiry {
         found.stakes.push_back(suspicion.stake);
       }
       finding.at_stake = std::min(finding.at_stake, function_samples_);
-      if (finding.kind == Kind::kScalar) {
+      if (finding.kind == Trouble::kScalar) {
         finding.share = ratio(finding.at_stake, arithmetic_samples_);
         finding.samples = arithmetic_samples_;
         if (finding.share < kMostlyScalar) continue;
@@ -94,7 +94,7 @@ class Inquiry {
   }
 
   // `affected` is the share of the site's samples that the trouble costs.
-  void suspect(Kind kind, const Site& site, double affected, double share, uint64_t samples,
+  void suspect(Trouble kind, const Site& site, double affected, double share, uint64_t samples,
                size_t operand = 0) {
     cases_[{kind, {}}].push_back(
         {{&site, part_of(site.samples(), affected)}, share, samples, operand});
@@ -112,31 +112,31 @@ class Inquiry {
     const bool compares = traits.operation == Operation::kCompare;
     const double stalled = ratio(values.denormal.matching_samples, values.denormal.samples);
     if (stalled >= kOddValueSamples && !is_half && !compares) {
-      suspect(Kind::kDenormals, site, stalled, values.denormal.share(), values.denormal.samples);
+      suspect(Trouble::kDenormals, site, stalled, values.denormal.share(), values.denormal.samples);
     }
 
     // Infinity is the usual start of a search for the minimum.
     const double spoilt = std::min(1.0, values.nan.share() + values.infinite.share());
     if (spoilt >= kOddValueSamples && !compares) {
-      suspect(Kind::kNonFinite, site, spoilt, spoilt, values.nan.samples);
+      suspect(Trouble::kNonFinite, site, spoilt, spoilt, values.nan.samples);
     }
 
     // Zeros are everyday fare for comparisons, moves and integer sums.
     const bool needs_no_zeros =
         traits.operation == Operation::kMultiply || traits.operation == Operation::kAdd;
     if (needs_no_zeros && values.zero.share() >= kZeroLanes) {
-      suspect(Kind::kZeroLanes, site, values.zero.share(), values.zero.share(),
+      suspect(Trouble::kZeroLanes, site, values.zero.share(), values.zero.share(),
               values.zero.samples);
     }
 
     if (usage.mask.samples != 0 && traits.lanes > 1 && usage.mask.share() <= kSparseMask) {
-      suspect(Kind::kSparseMask, site, 1 - usage.mask.share(), usage.mask.share(),
+      suspect(Trouble::kSparseMask, site, 1 - usage.mask.share(), usage.mask.share(),
               usage.mask.samples);
     }
 
     if (!traits.float_arithmetic) return;
     arithmetic_samples_ += site.samples();
-    if (traits.width == Width::kScalar) suspect(Kind::kScalar, site, 1, 1, site.samples());
+    if (traits.width == Width::kScalar) suspect(Trouble::kScalar, site, 1, 1, site.samples());
   }
 
   void examine_divisor(const Site& site) {
@@ -145,7 +145,7 @@ class Inquiry {
       if (!operands[n].use.is_divisor || operands[n].counter.samples() < kFewestSamples) continue;
       const ValueProfile profile = operands[n].counter.profile();
       if (profile.invariance() < kInvariant) continue;
-      suspect(Kind::kConstantDivisor, site, profile.invariance(), profile.invariance(),
+      suspect(Trouble::kConstantDivisor, site, profile.invariance(), profile.invariance(),
               profile.samples, n);
     }
   }
@@ -163,7 +163,7 @@ class Inquiry {
       }
       // Where the callee's own entry shows the same, that says it for all callers.
       const uint64_t stake = part_of(site.is_entry() ? function_samples_ : site.samples(), share);
-      cases_[{Kind::kConstantArgument, {site.address(), n}}].push_back(
+      cases_[{Trouble::kConstantArgument, {site.address(), n}}].push_back(
           {{&site, stake}, share, argument.profile.samples, n});
     }
   }
@@ -173,7 +173,7 @@ class Inquiry {
   uint64_t function_samples_;
   uint64_t arithmetic_samples_ = 0;
   // Each constant argument, told by its site and its index, is a case of its own.
-  std::map<std::pair<Kind, std::pair<uint64_t, size_t>>, std::vector<Suspicion>> cases_;
+  std::map<std::pair<Trouble, std::pair<uint64_t, size_t>>, std::vector<Suspicion>> cases_;
 };
 
 // A constant that was found at a function's entry needs no mention at its calls.
@@ -186,12 +186,12 @@ void drop_repeats(std::vector<SiteFinding>& findings) {
   };
   std::vector<decltype(subject(findings.front()))> at_entries;
   for (const SiteFinding& found : findings) {
-    if (found.finding.kind == Kind::kConstantArgument && found.stakes.front().site->is_entry()) {
+    if (found.finding.kind == Trouble::kConstantArgument && found.stakes.front().site->is_entry()) {
       at_entries.push_back(subject(found));
     }
   }
   std::erase_if(findings, [&](const SiteFinding& found) {
-    return found.finding.kind == Kind::kConstantArgument &&
+    return found.finding.kind == Trouble::kConstantArgument &&
            !found.stakes.front().site->is_entry() &&
            std::ranges::find(at_entries, subject(found)) != at_entries.end();
   });
@@ -204,7 +204,7 @@ std::vector<SiteFinding> find_troubles(const Census& census, std::span<const Eve
   std::map<FunctionKey, Inquiry> inquiries;
   for (const auto& [key, usage] : census.functions) {
     const uint64_t event_samples = census.events[key.event].samples;
-    if (ratio(usage.samples, event_samples) < least_stake(Kind::kDenormals)) continue;
+    if (ratio(usage.samples, event_samples) < least_stake(Trouble::kDenormals)) continue;
     inquiries.try_emplace(key, events[key.event], event_samples, usage.samples);
   }
   for (const auto& [region, tallies] : census.tallies) {

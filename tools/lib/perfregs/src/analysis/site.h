@@ -21,6 +21,7 @@ struct Region {
   uint32_t event = 0;
   bool after = false;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted comparison
   auto operator<=>(const Region&) const = default;
 };
 

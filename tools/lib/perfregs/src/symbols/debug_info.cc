@@ -14,8 +14,6 @@
 namespace perfregs {
 namespace {
 
-using Kind = Parameter::Kind;
-
 std::vector<Dwarf_Die> children(Dwarf_Die parent) {
   std::vector<Dwarf_Die> result;
   Dwarf_Die child;
@@ -64,33 +62,33 @@ std::optional<Dwarf_Die> type_of(Dwarf_Die& die) {
   return type;
 }
 
-Kind kind_of(Dwarf_Die& type) {
+Parameter::Kind kind_of(Dwarf_Die& type) {
   switch (dwarf_tag(&type)) {
     case DW_TAG_pointer_type:
     case DW_TAG_reference_type:
     case DW_TAG_rvalue_reference_type:
-      return Kind::kPointer;
+      return Parameter::Kind::kPointer;
     case DW_TAG_enumeration_type:
-      return Kind::kSigned;
+      return Parameter::Kind::kSigned;
     case DW_TAG_base_type:
       break;
     default:
-      return Kind::kOther;
+      return Parameter::Kind::kOther;
   }
-  if (dwarf_bytesize(&type) > 8) return Kind::kOther;
+  if (dwarf_bytesize(&type) > 8) return Parameter::Kind::kOther;
   switch (number(type, DW_AT_encoding).value_or(0)) {
     case DW_ATE_signed:
     case DW_ATE_signed_char:
-      return Kind::kSigned;
+      return Parameter::Kind::kSigned;
     case DW_ATE_unsigned:
     case DW_ATE_unsigned_char:
     case DW_ATE_boolean:
     case DW_ATE_UTF:
-      return Kind::kUnsigned;
+      return Parameter::Kind::kUnsigned;
     case DW_ATE_float:
-      return Kind::kFloat;
+      return Parameter::Kind::kFloat;
     default:
-      return Kind::kOther;
+      return Parameter::Kind::kOther;
   }
 }
 
@@ -222,7 +220,7 @@ std::optional<Signature> DebugInfo::signature_at(uint64_t address) {
 
   Signature signature;
   auto result = type_of(*function);
-  signature.returns_aggregate = result && kind_of(*result) == Kind::kOther;
+  signature.returns_aggregate = result && kind_of(*result) == Parameter::Kind::kOther;
   for (Dwarf_Die child : children(*function)) {
     if (dwarf_tag(&child) != DW_TAG_formal_parameter) continue;
     Parameter& parameter = signature.parameters.emplace_back();

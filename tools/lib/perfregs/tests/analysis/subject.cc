@@ -29,7 +29,7 @@ AT_OFFSET_1(many_moves, ".rept 10000\nmov eax, ecx\n.endr");
 extern "C" {
 
 double weigh(int32_t count, float scale, const char* name, double bias) {
-  return static_cast<float>(count) * scale + name[0] + bias;
+  return static_cast<float>(count) * scale + bias + name[0];
 }
 // Called without the PLT.
 __attribute__((alias("weigh"), visibility("hidden"))) double local_weigh(int32_t, float,
