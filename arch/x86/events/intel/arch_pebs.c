@@ -103,6 +103,10 @@ unsigned int arch_pebs_parts(struct pmu *pmu)
 	u64 groups = hybrid(pmu, arch_pebs_cap).groups;
 	unsigned int part, parts = 0;
 
+	/* State that XCR0 does not enable may be recorded as unused. */
+	if (!boot_cpu_has(X86_FEATURE_OSXSAVE))
+		return 0;
+
 	for (part = 0; part < PERF_SIMD_NR_PARTS; part++) {
 		if (groups & pebs_arch_groups(BIT(part)))
 			parts |= BIT(part);
@@ -213,7 +217,8 @@ void arch_pebs_undo_reload(struct perf_event *event, bool overflowed)
 	now = sign_extend64(raw, sign);
 	before = sign_extend64(local64_read(&event->hw.prev_count), sign);
 
-	if (now < before || (overflowed && now < 0))
+	/* Only a period this long can hide the jump. Else, do not trust the record. */
+	if (now < before || (overflowed && now < 0 && before < S32_MIN))
 		local64_set(&event->hw.prev_count, before - BIT_ULL(32));
 }
 

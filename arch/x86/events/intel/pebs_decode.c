@@ -137,6 +137,7 @@ static void clear_record(struct pebs_record *record)
 {
 	record->counters = 0;
 	record->compat = false;
+	record->orphans = false;
 	record->mem = NULL;
 	record->gprs = NULL;
 	record->lbr = NULL;
@@ -177,10 +178,10 @@ enum pebs_result pebs_decode_adaptive(struct pebs_span *buffer, struct pebs_reco
 	const struct adaptive_basic *basic;
 	struct pebs_span rest = *buffer;
 
+	clear_record(record);
 	if (!span_size(buffer))
 		return PEBS_END;
 
-	clear_record(record);
 	basic = take(&rest, sizeof(*basic));
 	if (!basic)
 		return PEBS_DAMAGED;
@@ -316,6 +317,7 @@ enum pebs_result pebs_decode_arch(struct pebs_span *buffer, struct pebs_record *
 		groups.end = rest.at;
 
 		if (!in_record) {
+			record->orphans |= !!(format & ~ARCH_PEBS_SIZE);
 			*buffer = rest;
 		} else if (format & ~ARCH_PEBS_SIZE) {
 			if (!take_arch_groups(&groups, format, record))

@@ -61,6 +61,7 @@ struct pebs_mem {
  * @tsc: when
  * @retire_latency: 0 if not measured
  * @compat: the CPU is known not to have been in 64-bit mode
+ * @orphans: fragments of no record were stepped over; also valid after PEBS_END
  * @address: the data address, if there is @mem
  * @mem: NULL if the record lacks the group, like @gprs and @lbr
  * @gprs: the registers after the instruction
@@ -76,6 +77,7 @@ struct pebs_record {
 	u64			tsc;
 	u16			retire_latency;
 	bool			compat;
+	bool			orphans;
 	u64			address;
 	const struct pebs_mem	*mem;
 	const struct pebs_gprs	*gprs;

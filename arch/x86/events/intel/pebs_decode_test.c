@@ -253,7 +253,9 @@ static void arch_fragments_and_filler(struct kunit *test)
 			BIT(PERF_X86_PART_XMM) | BIT(PERF_X86_PART_OPMASK));
 	EXPECT_PART(XMM, 272);
 	EXPECT_PART(OPMASK, 592);
+	KUNIT_EXPECT_TRUE(test, f->record.orphans);
 	ASSERT_ARCH(&f->span, PEBS_END);
+	KUNIT_EXPECT_FALSE(test, f->record.orphans);
 }
 
 static void arch_steps_over_counter_values(struct kunit *test)

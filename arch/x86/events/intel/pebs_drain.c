@@ -19,6 +19,7 @@ struct drain {
 	u64			with_records;
 	u64			with_losses;
 	unsigned int		losses_each;
+	bool			stray;		/* there is output that no event owns */
 	u16			records[NR_COUNTERS];
 };
 
@@ -86,6 +87,8 @@ static void count_records(struct drain *drain, struct pebs_span *buffer, bool fu
 		__this_cpu_write(drain_cpu.last_record_size, rest.at - buffer->end);
 		buffer->end = rest.at;
 
+		drain->stray |= record.orphans || !record.counters ||
+				(record.counters & ~drain->enabled);
 		drain->with_records |= record.counters & drain->enabled;
 		for_each_counter(idx, record.counters & drain->enabled, left)
 			drain->records[idx]++;
@@ -97,6 +100,8 @@ static void count_records(struct drain *drain, struct pebs_span *buffer, bool fu
 	} else if (result == PEBS_DAMAGED) {
 		pr_warn_once("perf: damaged PEBS record; dropping the rest of the buffer\n");
 		estimate_losses(drain, rest.end - rest.at, record.counters);
+	} else {
+		drain->stray |= record.orphans;
 	}
 }
 
@@ -108,15 +113,19 @@ static void update_event(struct drain *drain, int idx)
 
 	if (event->hw.flags & PERF_X86_EVENT_AUTO_RELOAD) {
 		intel_pmu_save_and_restart_reload(event, drain->records[idx] + lost);
-	} else if (drain->records[idx] || drain->with_losses) {
+	} else if (drain->records[idx] || drain->with_losses || drain->stray) {
+		bool overflowed;
+
 		if (x86_pmu.arch_pebs)
 			arch_pebs_undo_reload(event, drain->records[idx]);
 
 		/* A period longer than the counter takes several overflows. */
-		if (!intel_pmu_save_and_restart(event)) {
+		overflowed = intel_pmu_save_and_restart(event);
+		if (!overflowed)
 			drain->with_records &= ~BIT_ULL(idx);
-			lost = 0;
-		}
+
+		/* Such a counter overflows only once, so this is no estimate. */
+		lost = overflowed && !drain->records[idx];
 	}
 
 	if (!lost)

@@ -11,6 +11,8 @@
 #define LATENCY_INSTRUCTION(word)	((u16)(word))
 #define LATENCY_CACHE(word)		((u16)((word) >> 32))
 
+#define COMPAT_VECTORS			8
+
 static void fill_gprs(struct pt_regs *regs, const struct pebs_gprs *gprs, bool compat)
 {
 	/* What 32-bit code cannot address is undefined. */
@@ -51,6 +53,12 @@ static bool irq_gprs_will_do(struct perf_event *event, struct pt_regs *iregs)
 	       (!event->attr.exclude_kernel || user_mode(iregs));
 }
 
+/* A record has the state after its instruction, which may have entered the kernel. */
+static bool entered_kernel(const struct pebs_record *record)
+{
+	return record->gprs && kernel_ip(record->gprs->ip) && !kernel_ip(record->ip);
+}
+
 static void fill_regs(struct perf_event *event, const struct pebs_record *record,
 		      struct pt_regs *iregs, struct perf_sample_data *data, struct pt_regs *regs)
 {
@@ -64,6 +72,10 @@ static void fill_regs(struct perf_event *event, const struct pebs_record *record
 		regs->flags = gprs->flags;
 		if (event->attr.sample_type & (PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_REGS_USER))
 			fill_gprs(regs, gprs, record->compat);
+		/* SYSCALL leaves the user's stack in place, but INT does not. */
+		if (unlikely(entered_kernel(record)) && kernel_ip(gprs->sp) &&
+		    event->attr.exclude_kernel)
+			data->sample_flags |= __PERF_SAMPLE_NO_GPRS;
 	} else if (pebs_samples_gprs(event) && !irq_gprs_will_do(event, iregs)) {
 		data->sample_flags |= __PERF_SAMPLE_NO_GPRS;
 	}
@@ -81,12 +93,38 @@ static bool has_user_shadow_stack(void)
 #endif
 }
 
+/*
+ * In 32-bit code the CPU may leave vectors 8-31 and R16-R31 unwritten, and the
+ * buffer then has another task's there.
+ */
+static void clear_64bit_regs(struct perf_simd_view *view)
+{
+	const struct perf_reg_bank *bank;
+
+	for (bank = perf_arch_reg_banks; bank < perf_arch_reg_banks + PERF_SIMD_NR_BANKS; bank++) {
+		u64 *regs = (u64 *)view->part[bank->part];
+
+		if (!(view->present & BIT(bank->part)) || !regs)
+			continue;
+		if (bank->part == PERF_X86_PART_EGPR || bank->part == PERF_X86_PART_HI16_ZMM)
+			view->part[bank->part] = NULL;
+		else if (bank->file == PERF_REG_FILE_VECTOR)
+			memset64(regs + COMPAT_VECTORS * bank->qwords, 0,
+				 (bank->nr_regs - COMPAT_VECTORS) * bank->qwords);
+	}
+}
+
 static void fill_simd(struct pebs_record *record, struct perf_sample_data *data,
 		      struct pt_regs *regs)
 {
 	/* The record's SSP means something only on a user shadow stack. */
 	if (!user_mode(regs) || !has_user_shadow_stack())
 		perf_simd_view_set(&record->regs, PERF_X86_PART_SSP, NULL);
+	else if (entered_kernel(record))
+		record->regs.present &= ~BIT(PERF_X86_PART_SSP);
+
+	if (record->compat)
+		clear_64bit_regs(&record->regs);
 
 	data->recorded_regs = &record->regs;
 	data->sample_flags |= __PERF_SAMPLE_RECORDED_REGS;
