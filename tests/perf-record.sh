@@ -84,7 +84,7 @@ END
 is '-I? leaves out what the CPU lacks' "$(offered list)" 'SSP XMM0-15 YMM0-15 '
 is 'Clearwater Forest has YMM without a fallback' "$(said exact && attr exact precise_ip)" $'0\n2'
 is 'with the right values' "$(in_loop exact iregs)" "$YMM"
-is "it knows the event names of Lunar Lake's E-cores" "$(attr named type config)" '4 0xc4 (br_inst_retired.all_branches)'
+is "it knows the event names of Lunar Lake's E-cores" "$(attr named type config)" '4 (cpu) 0xc4'
 is 'an old command line gives the old format' "$(in_loop named iregs)" "$(legacy_xmm 3 3)"
 is 'and a bare -I still has XMM' "$(in_loop bare iregs | grep XMM | sort -u)" "$(legacy_xmm 0 15 | sort)"
 refused 'registers that the CPU lacks' absent \

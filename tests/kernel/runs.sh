@@ -33,9 +33,10 @@ runs_capture() {
 	guest "$noxsaves" "--cpu diamondrapids $skid --append noxsaves" \
 		open_test layout_test 'values_test page-faults* counter* pebs?single*' \
 		'context_test counter* *kernel_fpu_begin_mask'
-	guest "$kernel,pmu,intel,pebs,pdist" "--cpu diamondrapids $skid --append noxsave" \
+	guest "$kernel,pmu,intel,pebs,pdist" "--cpu sapphirerapids $skid --append noxsave" \
 		open_test layout_test 'values_test page-faults* counter* pebs?single*' \
 		'context_test counter* *kernel_fpu_begin_mask'
+	guest "$kernel,pmu,intel" "--cpu diamondrapids $skid --append noxsave" 'open_test precise*'
 }
 
 runs_bochs() {
@@ -72,7 +73,7 @@ runs_model() {
 	local settings options setting
 	for settings in \
 		'split=random full=cut full-pmi=on shared=separate reload-extend=sign index-en=output base-align=size' \
-		'split=random threshold=exceeds shared=lowest overflow-bit=kept undefined=junk pebs-delay=1' \
+		'split=random threshold=exceeds overflow-bit=kept undefined=junk pebs-delay=1' \
 		'threshold-pmi=each reload-zero=extend echo-allow=on unenumerated=ignore fms=18-0x77'; do
 		options="--cpu diamondrapids $skid"
 		for setting in $settings; do
@@ -83,6 +84,8 @@ runs_model() {
 			pebs_groups_test 'pebs_driver_test count* concurrent*' 'context_test pebs*32-bit*'
 	done
 
+	guest "$diamondrapids" "--cpu diamondrapids $skid --model shared=lowest" \
+		'pebs_driver_test *shared?record* *twins *apart'
 	guest "$sapphirerapids" "--cpu sapphirerapids $skid --model shared=separate --model overflow-bit=kept --model pebs-delay=1" \
 		'step_test pebs*xrstor* pebs:*' 'pebs_driver_test count* concurrent*'
 

@@ -14,6 +14,7 @@
 #include "lib/work.h"
 
 #define NOBODY		65534
+#define IA32_NR_GETPID	20
 #define NR_SAMPLES	300
 /* The loop has few instructions of its own between system calls. */
 #define SHORT_PERIOD	101
@@ -58,14 +59,18 @@ static bool is_kernel_address(u64 value)
 	return value >= 0xff00000000000000 && value < -4095ULL;
 }
 
+static void require_no_kernel_address(const struct sample *sample)
+{
+	for (unsigned int i = 0; i < sample->size / sizeof(u64) - 1; i++)
+		require(!is_kernel_address(sample->words[i]), "word %u of a sample is %#llx", i,
+			sample->words[i]);
+}
+
 static void require_no_leak(const struct sample *sample, const struct state *state)
 {
 	const struct side *side;
 
-	for (unsigned int i = 0; i < sample->size / sizeof(u64) - 1; i++)
-		require(!is_kernel_address(sample->words[i]), "word %u of a sample is %#llx", i,
-			sample->words[i]);
-
+	require_no_kernel_address(sample);
 	if (!sample_in_user(sample))
 		require_eq(sample->intr.abi, PERF_SAMPLE_REGS_ABI_NONE);
 
@@ -145,6 +150,35 @@ static void test_old_mode(const struct variant *variant)
 	}
 }
 
+/* PEBS records the state after an instruction, and INT has loaded the kernel's SP by then. */
+static void test_software_interrupt(const struct variant *variant)
+{
+	struct perf_event_attr attr = pebs_attr(SHORT_PERIOD, PEBS_LARGE);
+	struct sample sample;
+	struct event event;
+	u64 at_int = 0;
+
+	drop_privileges();
+	attr.sample_type |= INTR | USER;
+	attr.sample_regs_intr = REG(SP);
+	attr.sample_regs_user = REG(SP);
+	event_open(&event, &attr);
+
+	set_step("waiting for samples of the INT");
+	while (at_int < 10) {
+		event_enable(&event);
+		for (unsigned int i = 0; i < 1000; i++)
+			asm volatile("mov %0, %%eax; int $0x80" : : "i" (IA32_NR_GETPID)
+				     : "ax", "r8", "r9", "r10", "r11");
+		event_disable(&event);
+
+		while (event_next(&event, &sample)) {
+			require_no_kernel_address(&sample);
+			at_int += !memcmp((const void *)sample.ip, "\xcd\x80", 2);
+		}
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const enum source_id ids[] = {
@@ -158,5 +192,7 @@ int main(int argc, char **argv)
 	add_test(test_leak, HAS_AESNI | HAS_ADAPTIVE | HAS_FLAGS, &sources[SOURCE_PEBS_SINGLE],
 		 "skid", "pebs with allow-skid: only our own registers");
 	add_simple_test(test_old_mode, HAS_PMU, "counter: no kernel GPRs in the old mode");
+	add_simple_test(test_software_interrupt, HAS_PEBS | HAS_IA32,
+			"pebs: no kernel SP after a software interrupt");
 	return run_tests(argc, argv);
 }

@@ -224,6 +224,14 @@ static void test_precise_with_skid(const struct variant *variant)
 	}
 }
 
+/* As on Skylake. To open it and give zeros would be worse. */
+static void test_precise_without_xmm(const struct variant *variant)
+{
+	struct perf_event_attr attr = xmm_attr(SOURCE_PEBS_LARGE, INTR);
+
+	require_eq(!open_errno(&attr), machine_has(HAS_PEBS));
+}
+
 static void test_software_precise(const struct variant *variant)
 {
 	const struct source *source = &sources[SOURCE_PAGE_FAULTS];
@@ -271,6 +279,8 @@ static void test_caps(const struct variant *variant)
 	require(caps, "%s has no caps/pebs_regs", core_pmu());
 	require(!strcmp(caps, expected), "pebs_regs is %s# and not %s", caps, expected);
 
+	/* It is 0 until the first event has made the driver allocate its buffers. */
+	require_errno(pebs_attr(PERIOD, PEBS_LARGE), 0);
 	caps = read_file(PMU_DEVICES "/%s/caps/max_precise", core_pmu());
 	require(caps, "%s has no caps/max_precise", core_pmu());
 	require_eq(parse_number(caps), machine_has(HAS_PDIST) ? 3 : 2);
@@ -296,6 +306,7 @@ int main(int argc, char **argv)
 			 "precise: %s, allowing skid", set->name);
 	}
 
+	add_simple_test(test_precise_without_xmm, HAS_INTEL_PMU, "precise: XMM only if PEBS has it");
 	add_simple_test(test_caps, HAS_PEBS, "precise: sysfs agrees with CPUID");
 	add_simple_test(test_bts, HAS_INTEL_PMU, "BTS is refused");
 	add_simple_test(test_ibs, HAS_IBS | HAS_ROOT | HAS_FLAGS, "IBS needs allow-skid");

@@ -231,6 +231,33 @@ static void test_concurrent(const struct variant *variant)
 		require_accounted(event);
 }
 
+/* A record for several counters may have the groups of only one. */
+static void test_shared_record(const struct variant *variant)
+{
+	struct event events[4], *event;
+	struct stepping stepping;
+	const struct side *side;
+	struct sample sample;
+	u64 checked = 0;
+
+	stepping_init(&stepping, &steppers[STEP_XRSTOR], 1);
+	open_assortment(events, ARRAY_SIZE(events), 0);
+	stepping_run(&stepping, NR_SAMPLES * PERIOD);
+	for_each_in(event, events) {
+		while (event_next(event, &sample)) {
+			for_each_side(side, &sample) {
+				if (!stepping_covers(&stepping, &sample) || !side_is_complete(side))
+					continue;
+				require_state(&sample, side,
+					      stepping_state_of(&stepping, &sample, side));
+				checked++;
+			}
+		}
+		require_accounted(event);
+	}
+	require(checked > NR_SAMPLES / 2, "only %llu sides were complete", checked);
+}
+
 /* The groups in the records change while a batched event has some waiting. */
 static void test_coming_and_going(const struct variant *variant)
 {
@@ -431,6 +458,8 @@ int main(int argc, char **argv)
 		 "concurrent: different groups, overflowing together");
 	add_test(test_concurrent, HAS_PEBS | HAS_YMM, &different_periods, NULL,
 		 "concurrent: different groups, overflowing apart");
+	add_simple_test(test_shared_record, HAS_PEBS | HAS_YMM,
+			"concurrent: a shared record may lack groups, but is never wrong");
 	add_simple_test(test_coming_and_going, HAS_PEBS, "concurrent: an event comes and goes");
 	add_simple_test(test_frequency, HAS_PEBS | HAS_YMM, "scheduling: a frequency");
 	add_simple_test(test_multiplexed, HAS_PEBS | HAS_YMM, "scheduling: multiplexed");

@@ -178,9 +178,9 @@ static bool check_branches(const struct sample *sample, bool precise)
 {
 	u64 hop = hop_of(sample->ip);
 
-	if (!ip_within(sample->ip, hops_start, hops_end))
+	/* A context switch empties the stack. */
+	if (!ip_within(sample->ip, hops_start, hops_end) || sample->nr_branches < 8)
 		return false;
-	require(sample->nr_branches >= 8, "only %llu branches", sample->nr_branches);
 
 	/* An exact IP has been executed, and a plain event's LBRs froze before its IP. */
 	if (!precise)

@@ -246,7 +246,7 @@ static u64 arch_pebs_features(u64 state)
 	u32 groups = cpuid(LEAF_PERFMON_EXT, SUBLEAF_PEBS_GROUPS).ebx;
 	struct cpuid counters = cpuid(LEAF_PERFMON_EXT, SUBLEAF_PEBS_COUNTERS);
 
-	if (!has_all(groups, PEBS_GROUP_GPR | PEBS_GROUP_XMM))
+	if (!has_all(groups, PEBS_GROUP_GPR | PEBS_GROUP_XMM) || !enabled_xfeatures())
 		return 0;
 
 	return HAS_PEBS | feature_if(HAS_PDIST, counters.ebx || counters.edx) |
@@ -262,7 +262,6 @@ static u64 pebs_features(u64 state)
 {
 	bool has_ext_leaf = cpuid(7, 1).eax & BIT_ULL(8);
 	u8 perfmon_version = cpuid(LEAF_PERFMON, 0).eax;
-	const char *max_precise;
 
 	if (has_ext_leaf && has_all(cpuid(LEAF_PERFMON_EXT, 0).eax,
 				    BIT_ULL(SUBLEAF_PEBS_GROUPS) | BIT_ULL(SUBLEAF_PEBS_COUNTERS)))
@@ -272,9 +271,7 @@ static u64 pebs_features(u64 state)
 	if (perfmon_version < 5 || !has_word(read_file("/proc/cpuinfo"), "pebs"))
 		return 0;
 
-	max_precise = read_file(PMU_DEVICES "/%s/caps/max_precise", current_pmu);
-	return HAS_PEBS | HAS_ADAPTIVE |
-	       feature_if(HAS_PDIST, max_precise && parse_number(max_precise) == 3);
+	return HAS_PEBS | HAS_ADAPTIVE | HAS_PDIST;
 }
 
 static u64 pmu_features(u64 state)

@@ -86,7 +86,7 @@ static void play_signal(void)
 static void check_signal(const struct sample *sample)
 {
 	check_ssp(sample);
-	if (!sample_in_user(sample) &&
+	if ((!sample_in_user(sample) || ip_within(sample->ip, handler_loading, handler_loaded)) &&
 	    (shows(sample, &initial_state) || shows(sample, &other_state)))
 		return;
 

@@ -125,7 +125,8 @@ static struct perf_event_attr counter(void)
 
 static struct perf_event_attr kernel_counter(void)
 {
-	return with_kernel(counter_attr(PERIOD));
+	/* AMD's counters run on in the interrupt handler, which must not use up the period. */
+	return with_kernel(counter_attr(machine_has(HAS_INTEL_PMU) ? PERIOD : 5 * PERIOD + 2));
 }
 
 static struct perf_event_attr pebs_large(void)
@@ -246,6 +247,12 @@ static bool check_kernel_side(const struct event *event, const struct sample *sa
 	return true;
 }
 
+/* The record then has the kernel's SSP, and a side that wants SSP is left out. */
+static bool follows_syscall(const struct sample *sample)
+{
+	return sample_is_exact(sample) && !memcmp((const void *)sample->ip, "\x0f\x05", 2);
+}
+
 void require_held(struct event *event, const struct state *state)
 {
 	const struct side *side;
@@ -256,10 +263,12 @@ void require_held(struct event *event, const struct state *state)
 			bool shown = true;
 
 			/* A sample that skidded into an excluded kernel has no IP. */
-			if (sample_in_user(&sample) && sample.ip)
-				require_held_side(&sample, side, state);
-			else
+			if (!sample_in_user(&sample) || !sample.ip)
 				shown = check_kernel_side(event, &sample, side, state);
+			else if (!side->abi && follows_syscall(&sample))
+				shown = false;
+			else
+				require_held_side(&sample, side, state);
 			event->unconfirmed += !shown;
 		}
 	}

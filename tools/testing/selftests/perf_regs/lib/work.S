@@ -277,6 +277,7 @@ descend:
 	LABEL work_handler
 	SPIN 10
 	mov handler_image(%rip), %rdi
+	LABEL handler_loading
 	LOAD_IMAGE %rdi
 	LABEL handler_loaded
 	SPIN 10

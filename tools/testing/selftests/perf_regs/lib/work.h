@@ -91,12 +91,12 @@ extern const char avx512_end[];
 
 /*
  * A signal handler that loads handler_image and spins, and its restorer. The
- * image is in the registers from handler_loaded to handler_end.
+ * image arrives after handler_loading, and stays from handler_loaded to handler_end.
  */
 void work_handler(int signal);
 void work_restorer(void);
 extern const struct image *handler_image;
-extern const char handler_loaded[], handler_end[];
+extern const char handler_loading[], handler_loaded[], handler_end[];
 
 #endif
 #endif
