@@ -124,9 +124,14 @@ class Walk {
   void run_thread(unsigned thread) {
     try {
       ThreadBatch batch(*this, thread);
+      const InputFile* last_file = nullptr;
+      uint64_t last_end = 0;
       for (batch.number = thread; claim(batch); batch.number += threads_) {
         work_(batch);
-        batch.file->release(batch.begin, batch.end);
+        // From its last batch on, since a faster thread has given those pages back too early.
+        batch.file->release(batch.file == last_file ? last_end : batch.begin, batch.end);
+        last_file = batch.file;
+        last_end = batch.end;
         if (in_order_) take_turn(batch);
       }
     } catch (...) {
