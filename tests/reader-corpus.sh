@@ -29,6 +29,7 @@ while IFS=$'\t' read -r name samples rest; do
 	expected=$samples$'\nstatus 0'
 	[[ $rest != *'not records'* ]] || expected=$samples$'\nstatus 1'
 	is "$name: info" "$(outcome '.[0].samples' info --format json -i "$file")" "$expected"
+	is "$name: report" "$(outcome '[.[0].events[].samples] | add // 0' report --format json -i "$file")" "$expected"
 	is "$name: dump, from a pipe" "$(outcome length dump --format jsonl -i - < <(cat "$file"))" "$expected"
 done < <(tail -n +2 "$CORPUS/MANIFEST.tsv")
 tap_done

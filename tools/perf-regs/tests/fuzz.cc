@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-// Reads arbitrary bytes as a recording, and prints its samples in every format.
+// Reads arbitrary bytes as a recording, and prints its samples and its report in every format.
 #include <cstdlib>
+#include <numeric>
 
 #include "dump/format.h"
 #include "output.h"
+#include "report/formats.h"
 
 namespace perfregs::cli {
 namespace {
@@ -20,9 +22,20 @@ void touch(std::span<const T> items) {
   [[maybe_unused]] const volatile T last = items.back();
 }
 
+// The input names files, none of which should be opened.
+const SymbolOptions kNoFiles = {"/dev/null", "/dev/null", "", ""};
+
+void exercise_report(Recording& recording) {
+  const Report report = analyze(recording, {.symbols = kNoFiles, .filters = {}});
+  const std::string name = "input";
+  const Subject subject{name, recording, report};
+  for (const std::string& text : {as_text(subject, 0), as_json(subject), as_html(subject)}) {
+    require(text.ends_with('\n') && text.find('\033') == std::string::npos);
+  }
+}
+
 void exercise(Recording& recording) {
-  // The input names files, none of which should be opened.
-  const Symbolizer symbolizer(recording, {"/dev/null", "/dev/null", "", ""});
+  const Symbolizer symbolizer(recording, kNoFiles);
   const std::vector<std::string> lane_types = lane_type_names();
   const RegisterChoice choice{
       {}, vector_writer(lane_types[recording.metadata().bytes % lane_types.size()])};
@@ -52,6 +65,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     perfregs::Recording recording(std::as_bytes(std::span(data, size)));
     perfregs::cli::exercise(recording);
+    // A report starts threads, which is too slow for every input.
+    if (std::accumulate(data, data + size, 0U) % 16 == 0) perfregs::cli::exercise_report(recording);
   } catch (const perfregs::Error& error) {
     perfregs::cli::require(*error.what() != '\0');
   }
