@@ -12,19 +12,21 @@ BIN=$SCRATCH/bin
 guest recordings --cpu sapphirerapids <<END
 WORKLOAD='sh both'
 echo '$BIN/filter 30 & echo \$! >pid; wait; exec $BIN/zeros 100' >both
-record two -e instructions:u,branches:u -c 1009 --intr-regs=ax,ymm
+record two -e instructions:u,branches:u -c 1009 -m 8M --intr-regs=ax,ymm
 WORKLOAD='$BIN/filter 30'
-record filter -e instructions:u -c 1009 --intr-regs=ax,ymm --buildid-mmap
+record filter -e instructions:u -c 1009 -m 4M --intr-regs=ax,ymm --buildid-mmap
 record skid -e instructions:upp -c 1009 --intr-regs=ax,ymm
 record none -e instructions:u -c 1009
-record lost -e instructions:u -c 211 -m 1 --intr-regs=ymm
 run cached perf --buildid-dir "\$PWD/cache" record -o cached.data -e instructions:u -c 1009 \\
 	--intr-regs=ax,ymm -- \$WORKLOAD
+WORKLOAD='sh unread'
+echo 'kill -STOP \$PPID; $BIN/filter 30; kill -CONT \$PPID' >unread
+record lost -e instructions:u -c 1009 -m 16 --intr-regs=ymm
 WORKLOAD='$BIN/argument 30'
 record gprs -e instructions:u -c 1009 --intr-regs=ax,dx,si,di
 perf probe -q -x $BIN/argument bucket_of
 WORKLOAD='$BIN/argument 1'
-record probe -e probe_argument:bucket_of -c 1 --user-regs=si,di
+record probe -e probe_argument:bucket_of -c 1 -m 1M --user-regs=si,di
 END
 
 # json STEP FILTER [OPTION...]
@@ -63,7 +65,7 @@ like 'the text opens with the finding' "$(perf-regs report -i filter.data | head
 is 'perf runs it, here on a pipe' "$(perf regs report -i - < <(cat filter.data) | tail -n +2)" \
 	"$(perf-regs report -i filter.data | tail -n +2)"
 is 'lost samples are those that perf counts' "$(json lost .lost_samples)" \
-	"$(perf report -D -i lost.data 2>/dev/null | sed -n 's/.*PERF_RECORD_LOST: .* lost://p' | jq -s add)"
+	"$(perf report -D -i lost.data 2>/dev/null | sed -n 's/.*PERF_RECORD_LOST_SAMPLES: .* lost samples ://p' | jq -s add)"
 like 'and are shown' "$(text lost)" 'samples, [0-9,]+ lost .* did not reach the recording'
 
 is 'skidded vectors give no figure' \

@@ -12,7 +12,7 @@ c++ -O2 -g -mavx2 -o plain "$SCRATCH/$NAME/filter.cc"
 objcopy --redefine-sym "_Z12decay_filterPKfPfm=$NAME" plain "$NAME/$NAME"
 
 guest page <<'END'
-perf record -q -B -N --no-bpf-event -e instructions:u -c 1009 --intr-regs=ax,ymm -- ../*/*script* 50
+perf record -q -B -N --no-bpf-event -e instructions:u -c 1009 -m 4M --intr-regs=ax,ymm -- ../*/*script* 50
 END
 mv perf.data "$NAME"
 perf-regs report -i "$NAME" --html page.html --format json >report.json

@@ -31,12 +31,16 @@ near() {
 		jq -en "($share - $2 | fabs) <= $POINTS and $samples >= $LEAST_SAMPLES"
 }
 
-# The rounds give each named instruction about 3,500 samples, at this prime period.
+# The rounds give each named instruction about 3,500 samples, at this prime period. The buffer
+# holds them all, so that none is lost on a busy host.
 guest qemu <<END
+# A fast host would be throttled. The rate can be set only while there is a time limit.
+sysctl -w kernel.perf_cpu_time_max_percent=25 kernel.perf_event_max_sample_rate=10000000 \\
+	kernel.perf_cpu_time_max_percent=0 || exit
 for precision in u upp; do
 	for example in 'filter 430' 'zeros 1720' 'twins 430' 'argument 440' 'healthy 1720'; do
 		WORKLOAD=$BUILD/examples/\$example
-		record \${example% *}:\$precision -e instructions:\$precision -c 503 --intr-regs=ax,dx,si,di,ymm0-7
+		record \${example% *}:\$precision -e instructions:\$precision -c 503 -m 32M --intr-regs=ax,dx,si,di,ymm0-7
 	done
 done
 END
@@ -78,7 +82,7 @@ done
 
 guest bochs --cpu bochs --with "$BUILD/examples/mask" <<END
 WORKLOAD='$BUILD/examples/mask 20000'
-record mask -e cpu-clock:u -c 11003 --intr-regs=zmm0-1,opmask
+record mask -e cpu-clock:u -c 11003 -m 4M --intr-regs=zmm0-1,opmask
 END
 report mask
 findings 'sparse_mask masked_scale'
