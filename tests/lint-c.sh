@@ -41,4 +41,11 @@ sparse_is_quiet() {
 check "sparse" sparse_is_quiet
 check "W=1 with warnings as errors" kbuild W=1e "${sources[@]/%.c/.s}"
 
+builds_for_i386() {
+	local objects=$BUILD/kernel-i386
+	"$TOP/scripts/configure-kernel" "$BUILD/linux" "$objects" <(printf 'CONFIG_%s=y\n' X86_32 SMP PERF_EVENTS) &&
+		kbuild O="$objects" KCFLAGS=-Werror "${sources[@]/%.c/.o}"
+}
+check "they also compile for i386" builds_for_i386
+
 tap_done

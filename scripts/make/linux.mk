@@ -32,7 +32,7 @@ $(eval $(call guest-kernel,-noflags,linux,small tests))
 $(eval $(call guest-kernel,-debug,linux,small flags debug))
 $(eval $(call guest-kernel,-small,linux,small flags))
 $(eval $(call guest-kernel,-base,linux-base,small))
-$(eval $(call guest-kernel,-newest,linux-newest,small))
+$(eval $(call guest-kernel,-newest,linux-newest,small newest))
 
 $(BUILD)/linux-base.stamp: | linux-tree
 	@$(STAGE) linux-base $(TREE) copy linux $(basename $@) base

@@ -9,9 +9,9 @@ PERF_SOURCES := $(addprefix tools/,perf lib/api lib/perf lib/subcmd lib/symbol '
 PERF_WITHOUT := LIBPERL SLANG LIBUNWIND LIBNUMA LIBAUDIT LIBBIONIC LIBCRYPTO LIBBPF LIBBABELTRACE \
 	CAPSTONE LIBLLVM LIBPFM4 LIBDEBUGINFOD JVMTI SDT PERF_READ_VDSO32 PERF_READ_VDSOX32 SHELLCHECK
 # Debian's Python, whichever one comes first in PATH.
-PERF_MAKE = $(MAKE) -C $(BUILD)/linux/tools/perf -f Makefile.perf -j$(JOBS) O=$(PERF_OBJ) prefix=/usr \
-	CC='ccache gcc' CXX='ccache g++' PYTHON=/usr/bin/python3 \
+PERF_OPTIONS := -f Makefile.perf -j$(JOBS) CC="ccache gcc" CXX="ccache g++" PYTHON=/usr/bin/python3 \
 	$(PERF_WITHOUT:%=NO_%=1)
+PERF_MAKE = $(MAKE) -C $(BUILD)/linux/tools/perf $(PERF_OPTIONS) O=$(PERF_OBJ) prefix=/usr
 
 perf: $(BUILD)/bin/perf ## Build perf alone
 

@@ -2,7 +2,7 @@
 # The source trees build/linux and build/qemu. scripts/tree does the work.
 
 TREE := scripts/tree
-.PHONY: linux-tree qemu-tree refresh linux-refresh qemu-refresh series
+.PHONY: linux-tree qemu-tree refresh linux-refresh qemu-refresh series check-series
 
 linux_SRC = $(LINUX_SRC)
 qemu_SRC = $(QEMU_SRC)
@@ -30,3 +30,6 @@ linux-refresh qemu-refresh: %-refresh:
 series: linux-tree qemu-tree ## Export build/series and build/series-qemu for git am
 	@$(TREE) export linux $(BUILD)/series
 	@$(TREE) export qemu $(BUILD)/series-qemu
+
+check-series: series qemu selftests packages-check-series ## Apply the series to Debian's sources, and build each step and other configurations
+	@PERF_OPTIONS='$(PERF_OPTIONS)' scripts/check-series $(PARTS)

@@ -84,7 +84,9 @@ static void count_records(struct drain *drain, struct pebs_span *buffer, bool fu
 
 	buffer->end = buffer->at;
 	while ((result = decode(&rest, &record)) == PEBS_RECORD) {
-		__this_cpu_write(drain_cpu.last_record_size, rest.at - buffer->end);
+		unsigned int size = rest.at - buffer->end;
+
+		__this_cpu_write(drain_cpu.last_record_size, size);
 		buffer->end = rest.at;
 
 		drain->stray |= record.orphans || !record.counters ||

@@ -276,6 +276,49 @@ static void test_branches_own(const struct variant *variant)
 	sample_hops(&plain, 1);
 }
 
+/* XSAVES does not write an empty stack, so its buffer still has the last one. */
+static void test_no_branches(const struct variant *variant)
+{
+	struct perf_event_attr attr = counter_attr(PERIOD);
+	struct event before, event;
+	struct sample sample;
+
+	/* Keeps the driver from freeing that buffer. */
+	open_with_branches(&before, attr);
+	sample_hops(&before, 1);
+
+	attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+	attr.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_IND_JUMP;
+	attr.disabled = 0;
+	event_open(&event, &attr);
+	for (unsigned int i = 0; i < 10 * PERIOD; i++)
+		asm volatile("nop");
+	event_disable(&event);
+
+	while (event_next(&event, &sample)) {
+		for (unsigned int i = 0; i < sample.nr_branches; i++)
+			require(!ip_within(sample.branches[i].from, hops_start, hops_end),
+				"a sample has the branches of an earlier event");
+	}
+	require(event.samples, "no samples");
+}
+
+static void test_retire_latency(const struct variant *variant)
+{
+	struct perf_event_attr attr = access_attr(&modes[0], EVENT_ALL_LOADS,
+						  PERF_SAMPLE_WEIGHT_STRUCT);
+	union perf_sample_weight weight = {};
+	struct sample sample;
+	struct event event;
+
+	event_open(&event, &attr);
+	for (unsigned int i = 0; i < NR_SAMPLES && !weight.var3_w; i++) {
+		next_access(&event, &sample, memory_load, PERF_REG_X86_R9);
+		weight.full = sample.weight;
+	}
+	require(weight.var3_w, "no load had a retire latency");
+}
+
 int main(int argc, char **argv)
 {
 	const struct mode *mode;
@@ -294,5 +337,8 @@ int main(int argc, char **argv)
 			"branches beside events without them");
 	add_simple_test(test_branches_own, HAS_PEBS | HAS_LBR,
 			"branches of a plain event are its own");
+	add_simple_test(test_no_branches, HAS_LBR, "an empty branch stack stays empty");
+	add_simple_test(test_retire_latency, HAS_PEBS | HAS_PEBS_YMM,
+			"architectural PEBS has a retire latency");
 	return run_tests(argc, argv);
 }

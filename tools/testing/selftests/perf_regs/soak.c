@@ -86,7 +86,8 @@ static void check_samples(struct stepping *stepping, struct event *event)
 		if (stepping_covers(stepping, &sample)) {
 			require_sample_in_step(stepping, &sample);
 			checked++;
-		} else if (ip_within(sample.ip, handler_loaded, handler_end)) {
+		} else if (ip_within(sample.ip, handler_loaded, handler_end) &&
+			   !sample_follows_syscall(&sample)) {
 			for_each_side(side, &sample)
 				require_state(&sample, side, &handler_state);
 			in_handler++;

@@ -155,6 +155,11 @@ bool sample_is_exact(const struct sample *sample)
 	return sample->misc & PERF_RECORD_MISC_EXACT_IP;
 }
 
+bool sample_follows_syscall(const struct sample *sample)
+{
+	return sample_is_exact(sample) && !memcmp((const void *)sample->ip, "\x0f\x05", 2);
+}
+
 bool ip_within(u64 ip, const void *start, const void *end)
 {
 	return ip >= (uintptr_t)start && ip < (uintptr_t)end;

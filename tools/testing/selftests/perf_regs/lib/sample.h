@@ -49,6 +49,8 @@ const struct side *next_side(const struct sample *sample, const struct side *sid
 
 bool sample_in_user(const struct sample *sample);
 bool sample_is_exact(const struct sample *sample);
+/* Such a record has the kernel's SSP, so a side that wants SSP is left out. */
+bool sample_follows_syscall(const struct sample *sample);
 bool ip_within(u64 ip, const void *start, const void *end);
 
 bool side_has(const struct side *side, enum perf_event_x86_regs reg);

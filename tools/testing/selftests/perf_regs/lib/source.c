@@ -247,12 +247,6 @@ static bool check_kernel_side(const struct event *event, const struct sample *sa
 	return true;
 }
 
-/* The record then has the kernel's SSP, and a side that wants SSP is left out. */
-static bool follows_syscall(const struct sample *sample)
-{
-	return sample_is_exact(sample) && !memcmp((const void *)sample->ip, "\x0f\x05", 2);
-}
-
 void require_held(struct event *event, const struct state *state)
 {
 	const struct side *side;
@@ -265,7 +259,7 @@ void require_held(struct event *event, const struct state *state)
 			/* A sample that skidded into an excluded kernel has no IP. */
 			if (!sample_in_user(&sample) || !sample.ip)
 				shown = check_kernel_side(event, &sample, side, state);
-			else if (!side->abi && follows_syscall(&sample))
+			else if (!side->abi && sample_follows_syscall(&sample))
 				shown = false;
 			else
 				require_held_side(&sample, side, state);
