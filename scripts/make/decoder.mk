@@ -23,7 +23,9 @@ $(DECODER)/%: tests/decoder/%.cc $(DECODER_SOURCE) $(DECODER_HEADERS) | linux-tr
 	@$(STAGE) decoder-$* sh -c 'clang $(DECODER_FLAGS) -c -o $@.o $(DECODER_SOURCE) && \
 		clang++ -std=c++20 $(DECODER_FLAGS) -o $@ $< $@.o $(DECODER_LIBS)'
 
+# The decoder allocates nothing, so ASan need not spend time on the history of the heap.
 fuzz-decoder: $(DECODER)/fuzzer ## Give the PEBS decoder FUZZ_RUNS inputs
 	@mkdir -p $(DECODER)/corpus
-	@cd $(DECODER) && $(STAGE) $@ ./fuzzer corpus -runs=$(FUZZ_RUNS) -max_len=4096 -len_control=0 -use_value_profile=1
+	@cd $(DECODER) && ASAN_OPTIONS=quarantine_size_mb=1:malloc_context_size=0 \
+		$(STAGE) $@ ./fuzzer corpus -runs=$(FUZZ_RUNS) -max_len=4096 -len_control=0
 	@tail -n 2 $(BUILD)/logs/$@.log

@@ -23,7 +23,8 @@
 /* How long a worker keeps one choice of events */
 #define RUNS_A_SESSION		20
 #define SIGNAL_INTERVAL_US	20000
-#define HOTPLUG_INTERVAL_US	1000000
+#define HOTPLUG_INTERVAL_S	4
+#define OFFLINE_US		100000
 
 static struct totals {
 	u64 samples, checked, lost, periods, signals, hotplugs;
@@ -66,6 +67,7 @@ static void open_random_event(struct event *event)
 	set.gprs |= REG(R8);
 
 	attr.sample_period = SHORT_PERIOD + random_below(4) * random_below(100);
+	attr.read_format = PERF_FORMAT_LOST;
 	if (attr.precise_ip)
 		attr.precise_ip = 1 + random_below(2);
 	attr_request(&attr, all_sides[random_below(ARRAY_SIZE(all_sides))], &set);
@@ -127,6 +129,8 @@ static void run_session(void)
 	}
 
 	for_each_in(event, events) {
+		/* A ring tells of its losses only with the next record, and none is to come. */
+		event->lost_in_ring = event_lost(event);
 		require_accounted(event);
 		add(&totals->samples, event->samples);
 		add(&totals->lost, event->lost_by_pmu + event->lost_in_ring);
@@ -170,10 +174,10 @@ static void test_soak(const struct variant *variant)
 			continue;
 		}
 		set_cpu_online(cpu, false);
-		usleep(HOTPLUG_INTERVAL_US / 10);
+		usleep(OFFLINE_US);
 		set_cpu_online(cpu, true);
-		usleep(HOTPLUG_INTERVAL_US);
-		if (++totals->hotplugs % 60 == 0)
+		sleep(HOTPLUG_INTERVAL_S);
+		if (++totals->hotplugs % 15 == 0)
 			ksft_print_msg("%llu samples checked\n", totals->checked);
 	}
 

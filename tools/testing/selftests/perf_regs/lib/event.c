@@ -66,12 +66,23 @@ void event_disable(const struct event *event)
 	must(ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0));
 }
 
+static u64 read_word(const struct event *event, unsigned int index)
+{
+	u64 words[2];
+
+	require(must(read(event->fd, words, sizeof(words))) > (ssize_t)(index * sizeof(u64)),
+		"the event's read_format has no word %u", index);
+	return words[index];
+}
+
 u64 event_count(const struct event *event)
 {
-	u64 count;
+	return read_word(event, 0);
+}
 
-	require_eq(read(event->fd, &count, sizeof(count)), sizeof(count));
-	return count;
+u64 event_lost(const struct event *event)
+{
+	return read_word(event, 1);
 }
 
 /* Copies the oldest record out of the ring, where it may wrap around. */

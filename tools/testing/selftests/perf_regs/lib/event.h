@@ -34,6 +34,8 @@ void event_close(struct event *event);
 void event_enable(const struct event *event);
 void event_disable(const struct event *event);
 u64 event_count(const struct event *event);
+/* The records that did not fit into the ring. Needs PERF_FORMAT_LOST. */
+u64 event_lost(const struct event *event);
 
 /* Takes the next sample from the ring. It is valid until the next call. */
 bool event_next(struct event *event, struct sample *sample);
