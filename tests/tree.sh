@@ -106,4 +106,15 @@ run linux-tree LINUX_SRC="$SCRATCH/upstream-2.1" >/dev/null
 is "a base that fits gets every patch" "$(grep '[a-z]' "$tree/kernel/core.c" | xargs)" \
 	'five ten twenty moved thirty thirty-five'
 
+# As the kernel's piggy.S does with the compressed kernel.
+embedded() {
+	echo "$1" >payload
+	CCACHE_DEPEND=1 CCACHE_DIR=$SCRATCH/ccache "$TOP/scripts/kernel-ccache" gcc -MD -c -o embed.o embed.S &&
+		strings embed.o | grep payload
+}
+cd "$SCRATCH" || exit
+echo '.incbin "payload"' >embed.S
+touch -d yesterday embed.S
+is 'the cache never hides a change to an embedded file' "$(embedded payload-1 && embedded payload-2)" $'payload-1\npayload-2'
+
 tap_done

@@ -2,7 +2,7 @@
 # The guest kernels: the one for the tests, and those for the soak and the benchmark.
 
 # A fixed time stamp and version keep ccache warm and rebuilds small.
-KBUILD = $(MAKE) -j$(JOBS) CC='ccache gcc' HOSTCC='ccache gcc' \
+KBUILD = $(MAKE) -j$(JOBS) CC='$(TOP)/scripts/kernel-ccache gcc' HOSTCC='ccache gcc' \
 	 LOCALVERSION= KBUILD_BUILD_TIMESTAMP=@0 KBUILD_BUILD_VERSION=1
 
 ALL += kernel
