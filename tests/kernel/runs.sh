@@ -47,7 +47,7 @@ runs_bochs() {
 runs_pebs() {
 	local all=(step_test pebs_groups_test pebs_driver_test)
 
-	guest "$diamondrapids,$smp" "--cpu diamondrapids --smp 2 $skid --model offline=reset" \
+	guest "$diamondrapids,$smp" "--cpu diamondrapids --smp 2 $skid --model offline=reset --model index-en=output" \
 		"${all[@]}" 'power_test hotplug* no*'
 	guest "$sapphirerapids,$smp" "--cpu sapphirerapids --smp 2 $skid --append pti=on" \
 		"${all[@]}" 'open_test precise* BTS*' 'layout_test pebs*' 'values_test pebs*' \

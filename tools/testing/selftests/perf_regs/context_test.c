@@ -3,9 +3,11 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 
+#include "lib/cipher.h"
 #include "lib/machine.h"
 #include "lib/scene.h"
 #include "lib/source.h"
+#include "lib/work.h"
 
 #define NR_SAMPLES	500
 /* Shorter than the delay of an interrupt, so that records pile up before it. */
@@ -125,6 +127,37 @@ static void test_swept(const struct variant *variant)
 		tally.samples);
 }
 
+/* A scene's state never changes, so it would not show a copy from before the last change. */
+static void test_swept_changing(const struct variant *variant)
+{
+	struct regset set = widest_regset(false);
+	int cipher = cipher_open();
+	struct perf_event_attr attr;
+	struct sample sample;
+	struct image image;
+	struct state state;
+	struct event event;
+	u64 start, end;
+
+	find_function("kernel_fpu_begin_mask", &start, &end);
+	attr = breakpoint_attr(start);
+	attr_request(&attr, USER, &set);
+	event_open(&event, &attr);
+
+	for (; attr.bp_addr < end; attr.bp_addr++) {
+		set_step("kernel_fpu_begin_mask+%#llx", attr.bp_addr - start);
+		must(ioctl(event.fd, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr));
+		image_fill(&image, &state, attr.bp_addr);
+		image_load(&image);
+		event_enable(&event);
+		cipher_encrypt(cipher);
+		event_disable(&event);
+		while (event_next(&event, &sample))
+			require_state(&sample, &sample.user, &state);
+	}
+	require(event.samples >= 3, "only %llu samples", event.samples);
+}
+
 /* Of the kernel's records in one interrupt, only the last is near the user's state. */
 static void test_piled_up(const struct variant *variant)
 {
@@ -200,5 +233,7 @@ int main(int argc, char **argv)
 			add_test(test_swept, HAS_ROOT | scene->needs, scene, *function,
 				 "sweep: %s, at each instruction of %s", scene->name, *function);
 	}
+	add_simple_test(test_swept_changing, HAS_ROOT | HAS_AESNI,
+			"sweep: a new state at each instruction of kernel_fpu_begin_mask");
 	return run_tests(argc, argv);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rest of a PEBS record: time, memory information and branches. */
+#include <sys/prctl.h>
+
 #include "lib/machine.h"
 #include "lib/source.h"
 #include "lib/work.h"
@@ -276,6 +278,45 @@ static void test_branches_own(const struct variant *variant)
 	sample_hops(&plain, 1);
 }
 
+static void sample_beside_batch(void)
+{
+	struct perf_event_attr attr = attr_with_registers(&modes[0], 0);
+	struct event loads, filler, plain;
+	struct sample sample;
+	u64 in_loop = 0;
+
+	open_with_branches(&loads, access_attr(&modes[0], EVENT_ALL_LOADS, 0));
+	event_open(&filler, &attr);
+	open_with_branches(&plain, counter_attr(PERIOD));
+
+	/* The loads come first, and then the filler's records reach the threshold. */
+	must(prctl(PR_TASK_PERF_EVENTS_ENABLE));
+	for (unsigned int i = 0; i < 2 * ACCESS_PERIOD; i++)
+		asm volatile("cmpb $0, %0" : : "m" (work_buffer[0]) : "cc");
+	work_hops(100 * PERIOD / (NR_HOPS * (HOP_JUMP + 1)));
+
+	while (event_next(&plain, &sample)) {
+		if (!ip_within(sample.ip, hops_start, hops_end) || !sample.nr_branches)
+			continue;
+		if (ip_within(sample.branches[0].to, hops_start, hops_end))
+			in_loop++;
+		else
+			require(!in_loop, "sample %llu has older branches", plain.samples);
+	}
+	require(in_loop > 50, "only %llu samples had branches of the loop", in_loop);
+	event_close(&loads);
+	event_close(&filler);
+	event_close(&plain);
+}
+
+/* Nor with those of a record in a batch that its own interrupt drains. */
+static void test_branches_after_batch(const struct variant *variant)
+{
+	/* A context switch can drain the batch too early. */
+	for (unsigned int try = 0; try < 10; try++)
+		sample_beside_batch();
+}
+
 /* XSAVES does not write an empty stack, so its buffer still has the last one. */
 static void test_no_branches(const struct variant *variant)
 {
@@ -337,6 +378,8 @@ int main(int argc, char **argv)
 			"branches beside events without them");
 	add_simple_test(test_branches_own, HAS_PEBS | HAS_LBR,
 			"branches of a plain event are its own");
+	add_simple_test(test_branches_after_batch, HAS_PEBS | HAS_LBR,
+			"branches of a plain event survive a batch");
 	add_simple_test(test_no_branches, HAS_LBR, "an empty branch stack stays empty");
 	add_simple_test(test_retire_latency, HAS_PEBS | HAS_PEBS_YMM,
 			"architectural PEBS has a retire latency");

@@ -70,6 +70,12 @@ static void sample_around(const struct source *source, int cpu, void (*interrupt
 		interruption(cpu);
 		event_disable(&events[0]);
 		require_in_step(&stepping, &events[0]);
+
+		/* At once, and not only after a drain has set the MSRs right. */
+		if (attr.precise_ip) {
+			stepping_run(&stepping, 20 * attr.sample_period);
+			require(require_in_step(&stepping, &events[0]) > 10, "samples are missing");
+		}
 		sample_in_step(&stepping, events, 1, NR_SAMPLES);
 	}
 
