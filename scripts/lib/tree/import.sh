@@ -29,8 +29,11 @@ import() {
 
 	base=$(
 		export GIT_DIR=$repo/.git GIT_WORK_TREE=$staged GIT_INDEX_FILE=$work/index
-		# One uncompressed pack is several times faster than loose objects.
-		git -C "$staged" -c core.bigFileThreshold=1 -c core.compression=0 add -f .
+		# Uncompressed packs are several times faster than loose objects. The
+		# time for one grows with the square of its files, so make several.
+		cd "$staged" || exit
+		git ls-files -z --others | xargs -0 -n 4000 -s 1000000 \
+			git -c core.bigFileThreshold=1 -c core.compression=0 update-index --add --
 		git commit-tree -m "Upstream source" "$(git write-tree)"
 	)
 	git -C "$repo" update-ref refs/tags/base "$base"
