@@ -20,6 +20,9 @@ struct drain {
 	u64			with_losses;
 	unsigned int		losses_each;
 	bool			stray;		/* there is output that no event owns */
+	struct pebs_record	*record;
+	bool			decoded;	/* @record is the only one */
+	struct perf_event	*last_event;	/* of the sample before */
 	u16			records[NR_COUNTERS];
 };
 
@@ -76,34 +79,41 @@ static void estimate_losses(struct drain *drain, size_t unread, u64 suspects)
 /* Cuts @buffer down to its whole records. */
 static void count_records(struct drain *drain, struct pebs_span *buffer, bool full)
 {
-	struct pebs_record record __uninitialized;
+	struct pebs_record *record = drain->record;
 	struct pebs_span rest = *buffer;
-	enum pebs_result result;
-	u64 left;
+	enum pebs_result result = PEBS_END;
+	const u8 *last = buffer->at, *end = buffer->at;
+	u64 named = 0, left;
 	int idx;
 
-	buffer->end = buffer->at;
-	while ((result = decode(&rest, &record)) == PEBS_RECORD) {
-		unsigned int size = rest.at - buffer->end;
+	while (rest.at < rest.end) {
+		result = decode(&rest, record);
+		drain->stray |= record->orphans;
+		if (result != PEBS_RECORD)
+			break;
 
-		__this_cpu_write(drain_cpu.last_record_size, size);
-		buffer->end = rest.at;
-
-		drain->stray |= record.orphans || !record.counters ||
-				(record.counters & ~drain->enabled);
-		drain->with_records |= record.counters & drain->enabled;
-		for_each_counter(idx, record.counters & drain->enabled, left)
+		last = end;
+		end = rest.at;
+		/* A record that names no counter is as stray as one that names them all. */
+		named |= record->counters ?: ~0ULL;
+		for_each_counter(idx, record->counters & drain->enabled, left) {
+			drain->with_records |= left;
 			drain->records[idx]++;
+		}
 	}
+
+	buffer->end = end;
+	drain->decoded = result == PEBS_RECORD && last == buffer->at;
+	drain->stray |= !!(named & ~drain->enabled);
+	if (end != last)
+		__this_cpu_write(drain_cpu.last_record_size, (unsigned int)(end - last));
 
 	/* A full buffer drops records, and may end in half of one. */
 	if (full) {
 		estimate_losses(drain, rest.end - rest.at, 0);
 	} else if (result == PEBS_DAMAGED) {
 		pr_warn_once("perf: damaged PEBS record; dropping the rest of the buffer\n");
-		estimate_losses(drain, rest.end - rest.at, record.counters);
-	} else {
-		drain->stray |= record.orphans;
+		estimate_losses(drain, rest.end - rest.at, record->counters);
 	}
 }
 
@@ -138,6 +148,22 @@ static void update_event(struct drain *drain, int idx)
 		x86_pmu_stop(event, 0);
 }
 
+/*
+ * A batch is from one task on one CPU, so @data still has the right IDs. With
+ * the IP as well, the core has nothing left to prepare for a plain sample.
+ */
+static void continue_batch(struct perf_event *event, struct perf_sample_data *data,
+			   struct pt_regs *regs)
+{
+	data->sample_flags |= event->attr.sample_type & (PERF_SAMPLE_TID | PERF_SAMPLE_CPU |
+							 PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER);
+
+	if (user_mode(regs) || !event->attr.exclude_kernel) {
+		data->ip = perf_instruction_pointer(regs);
+		data->sample_flags |= PERF_SAMPLE_IP;
+	}
+}
+
 static void emit_sample(struct drain *drain, int idx, struct pebs_record *record,
 			struct perf_sample_data *data)
 {
@@ -147,6 +173,10 @@ static void emit_sample(struct drain *drain, int idx, struct pebs_record *record
 	bool last = !--drain->records[idx];
 
 	pebs_fill_sample(event, record, drain->iregs ?: &no_regs, data, &regs);
+
+	if (event == drain->last_event)
+		continue_batch(event, data, &regs);
+	drain->last_event = event;
 
 	/* Only the record that raised the interrupt is close to it in time. */
 	if (!last || !drain->iregs) {
@@ -163,7 +193,7 @@ static void emit_samples(struct drain *drain, struct pebs_span buffer,
 	struct drain_cpu *cpu = this_cpu_ptr(&drain_cpu);
 	struct cpu_hw_events *cpuc = drain->cpuc;
 	bool keep_lbr = cpuc->lbr_pebs_users && cpuc->lbr_users > cpuc->lbr_pebs_users;
-	struct pebs_record record __uninitialized;
+	struct pebs_record *record = drain->record;
 	u64 left;
 	int idx;
 
@@ -174,10 +204,15 @@ static void emit_samples(struct drain *drain, struct pebs_span buffer,
 		memcpy(cpu->lbr_entries, cpuc->lbr_entries, sizeof(cpu->lbr_entries));
 	}
 
-	while (buffer.at < buffer.end && decode(&buffer, &record) == PEBS_RECORD) {
-		for_each_counter(idx, record.counters & drain->with_records & cpuc->pebs_enabled,
+	while (buffer.at < buffer.end) {
+		if (drain->decoded)
+			buffer.at = buffer.end;
+		else if (decode(&buffer, record) != PEBS_RECORD)
+			break;
+
+		for_each_counter(idx, record->counters & drain->with_records & cpuc->pebs_enabled,
 				 left)
-			emit_sample(drain, idx, &record, data);
+			emit_sample(drain, idx, record, data);
 	}
 
 	if (keep_lbr) {
@@ -197,7 +232,9 @@ static void emit_samples(struct drain *drain, struct pebs_span buffer,
 int pebs_drain(struct pt_regs *iregs, struct perf_sample_data *data)
 {
 	struct cpu_hw_events *cpuc = this_cpu_ptr(&cpu_hw_events);
+	struct pebs_record record __uninitialized;
 	struct drain drain = {
+		.record		= &record,
 		.cpuc		= cpuc,
 		.iregs		= iregs,
 		.enabled	= cpuc->pebs_enabled & (BIT_ULL(NR_COUNTERS) - 1),
