@@ -16,7 +16,8 @@
 #include <atomic>
 #include <cstdint>
 #include <cstdio>
-#include <ranges>
+#include <sstream>
+#include <string>
 #include <string_view>
 
 namespace {
@@ -117,8 +118,8 @@ bool measure(const char* name) {
   attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
   attr.exclude_kernel = 1;
   attr.disabled = 1;
-  for (const auto word : std::views::split(std::string_view(name), '+'))
-    apply(attr, {word.begin(), word.end()});
+  std::istringstream words(name);
+  for (std::string word; std::getline(words, word, '+');) apply(attr, word);
 
   const auto event = static_cast<int>(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
   if (event < 0) err(1, "%s", name);

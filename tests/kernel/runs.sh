@@ -60,8 +60,10 @@ runs_pebs() {
 		hybrid+=("open_test -c $cpu precise*" "step_test -c $cpu pebs*xrstor* pebs*GPRs*"
 			"pebs_groups_test -c $cpu" "pebs_driver_test -c $cpu concurrent* *multiplexed")
 	done
-	guest "$pantherlake" "--cpu pantherlake $skid --model offline=reset" \
-		"${hybrid[@]}" 'pebs_driver_test migration*' 'power_test hotplug*pebs?large*'
+	# A second big core, since no event opens on a PMU whose CPUs are all offline.
+	guest "$pantherlake" "--cpu pantherlake --smp 3 $skid --model offline=reset" \
+		"${hybrid[@]}" 'pebs_driver_test migration*' 'power_test -c 0 hotplug*pebs?large*' \
+		'power_test -c 1 hotplug*pebs?large*online'
 	# The 9p driver does not survive a suspend.
 	guest "$diamondrapids,$smp" "--cpu diamondrapids --smp 2 --copy $skid --model offline=reset" \
 		'power_test suspend*'

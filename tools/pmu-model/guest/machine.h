@@ -31,7 +31,9 @@ class OnCpu : public testing::TestWithParam<unsigned> {
   void SetUp() override { RunOn(GetParam()); }
 };
 std::vector<unsigned> LastTwoCpus();
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name of a class
 #define ON_LAST_TWO_CPUS(Suite)                                       \
   class Suite : public OnCpu {};                                      \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(LastTwoCpus()), \
                            testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)
