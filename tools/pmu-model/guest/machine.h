@@ -21,9 +21,9 @@ void RunOn(unsigned cpu);
 bool IsAtom();
 bool IsAmd();
 bool HasArchPebs();
-std::string PmuFile(
-    const std::string& name);  // the first word of a file in the PMU's sysfs directory
 uint64_t PmiCount();
+// The first word of a file in the sysfs directory of that CPU's PMU.
+std::string PmuFile(const std::string& name);
 
 // A test that runs on each of the last two CPUs, which on a hybrid part differ in type.
 class OnCpu : public testing::TestWithParam<unsigned> {

@@ -12,7 +12,7 @@
  *     instructions may retire before the model needs attention.
  *  2. The host runs, and only counts.
  *  3. It calls pmu_model_retire() with its count and a description of the last instruction,
- * directly after an instruction that
+ *     directly after an instruction that
  *       - used up the budget,
  *       - is a branch, under PMU_MODEL_WANT_BRANCHES,
  *       - loaded or stored, under PMU_MODEL_WANT_MEMORY, or
@@ -99,7 +99,7 @@ struct pmu_model_host {
    * it is to be taken before the next instruction.
    */
   void (*raise_pmi)(void* context);
-  /* One line of the trace, without a newline. Only called with the option trace=on. */
+  /* One line of the trace, without a newline. Never called with the option trace=off. */
   void (*trace)(void* context, const char* line);
 };
 

@@ -124,8 +124,8 @@ static void gen_pmu_insn_start(DisasContext *s)
     }
 }
 
-/* The instruction is decoded, and A0 has the address of its memory operand. */
-static void gen_pmu_insn(DisasContext *s, X86DecodedInsn *decode)
+/* A0 has the address of the instruction's memory operand. */
+static void gen_pmu_insn_decoded(DisasContext *s, X86DecodedInsn *decode)
 {
     X86GenFunc gen = decode->e.gen;
     bool leaves_in_helper;
@@ -145,7 +145,7 @@ static void gen_pmu_insn(DisasContext *s, X86DecodedInsn *decode)
                          s->pmu.branch == PMU_MODEL_BRANCH_IRET ||
                          gen == gen_WRMSR;
 
-    /* The last covers MWAIT and VMRUN. */
+    /* gen_multi0F covers MWAIT and VMRUN. */
     leaves_in_helper = gen == gen_HLT || gen == gen_PAUSE || gen == gen_INT1 ||
                        gen == gen_multi0F;
 
@@ -158,6 +158,7 @@ static void gen_pmu_insn(DisasContext *s, X86DecodedInsn *decode)
         tcg_gen_st_tl(s->pmu.ip, tcg_env, PROFILE_OFFSET(ip));
     }
 
+    /* Its helper may renew the count that this block was checked against. */
     if ((s->flags & TB_FLAG_PMU_COUNT) && gen == gen_RDMSR) {
         s->base.is_jmp = DISAS_TOO_MANY;
     }
@@ -243,7 +244,7 @@ static void gen_pmu_tb_end(DisasContext *s)
 
 static void pmu_translate_init(void) { }
 static void gen_pmu_insn_start(DisasContext *s) { }
-static void gen_pmu_insn(DisasContext *s, X86DecodedInsn *decode) { }
+static void gen_pmu_insn_decoded(DisasContext *s, X86DecodedInsn *decode) { }
 static void gen_pmu_insn_end(DisasContext *s) { }
 static void pmu_set_taken(DisasContext *s, bool taken) { }
 static void gen_pmu_exit(DisasContext *s) { }

@@ -21,11 +21,6 @@ static unsigned current_cpl(CPUX86State *env)
     return env->hflags & HF_CPL_MASK;
 }
 
-static uint64_t current_ip(CPUX86State *env)
-{
-    return env->eip + (env->hflags & HF_CS64_MASK ? 0 : env->segs[R_CS].base);
-}
-
 void x86_pmu_flush(CPUX86State *env)
 {
     X86ProfileState *p = &env->profile;
@@ -68,7 +63,7 @@ void helper_pmu_report(CPUX86State *env, uint32_t branch, uint32_t length)
     X86ProfileState *p = &env->profile;
     struct pmu_model_instruction last = {
         .ip = p->ip,
-        .next_ip = current_ip(env),
+        .next_ip = x86_linear_ip(env),
         .load_address = p->load.address,
         .store_address = p->store.address,
         .branch = branch,
@@ -95,7 +90,7 @@ void x86_pmu_retire(CPUX86State *env)
 }
 
 void x86_pmu_interrupt(CPUX86State *env, int vector, bool is_int,
-                       target_ulong from_base, target_ulong from_eip)
+                       vaddr from_ip)
 {
     X86ProfileState *p = &env->profile;
 
@@ -103,14 +98,14 @@ void x86_pmu_interrupt(CPUX86State *env, int vector, bool is_int,
     forget_accesses(p);
 
     if (is_int) {
-        p->ip = from_base + from_eip;
+        p->ip = from_ip;
         retire(env, PMU_MODEL_BRANCH_FAR);
         return;
     }
 
     x86_pmu_flush(env);
-    pmu_model_interrupt(p->pmu, vector, from_base + from_eip, p->cpl,
-                        current_ip(env), current_cpl(env));
+    pmu_model_interrupt(p->pmu, vector, from_ip, p->cpl, x86_linear_ip(env),
+                        current_cpl(env));
     x86_pmu_resume(env, current_cpl(env));
 }
 

@@ -4,7 +4,7 @@
 #ifndef I386_PMU_MODEL_PMU_H
 #define I386_PMU_MODEL_PMU_H
 
-/* Every function here but x86_pmu_note_access() needs x86_has_profile(). */
+/* Every function here but the inline ones needs x86_has_profile(). */
 
 /*
  * Calls that change the model stand between these two.  The first hands over
@@ -18,11 +18,11 @@ void x86_pmu_resume(CPUX86State *env, unsigned cpl);
 void x86_pmu_retire(CPUX86State *env);
 
 /*
- * @vector was delivered, and interrupted the code at @from_eip in the segment
- * at @from_base.  @is_int says that an INT instruction there asked for it.
+ * @vector was delivered, and interrupted the code at the linear address
+ * @from_ip.  @is_int says that an INT instruction there asked for it.
  */
 void x86_pmu_interrupt(CPUX86State *env, int vector, bool is_int,
-                       target_ulong from_base, target_ulong from_eip);
+                       vaddr from_ip);
 
 void x86_pmu_halt(CPUX86State *env);
 void x86_pmu_enter_smm(CPUX86State *env);
@@ -30,9 +30,14 @@ void x86_pmu_vmrun(CPUX86State *env);
 void x86_pmu_vmexit(CPUX86State *env);
 void x86_pmu_rdpmc(CPUX86State *env, uintptr_t ra);
 
-/* For the data accesses that helpers make.  Returns @address. */
-static inline vaddr x86_pmu_note_access(CPUX86State *env, vaddr address,
-                                        bool is_store)
+static inline vaddr x86_linear_ip(CPUX86State *env)
+{
+    return env->eip + (env->hflags & HF_CS64_MASK ? 0 : env->segs[R_CS].base);
+}
+
+/* For the data accesses that helpers make. */
+static inline void x86_pmu_note_access(CPUX86State *env, vaddr address,
+                                       bool is_store)
 {
     X86ProfileState *p = &env->profile;
     X86DataAccess *access = is_store ? &p->store : &p->load;
@@ -41,7 +46,6 @@ static inline vaddr x86_pmu_note_access(CPUX86State *env, vaddr address,
         access->address = address;
         access->happened = true;
     }
-    return address;
 }
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Translates the shadow-stack instructions, and its part in CALL and RET. */
+/* Translates the shadow stack's instructions, and its part in CALL and RET. */
 
 #if !X86_PROFILES
 STUB_HELPER(shstk_call, TCGv_env env, TCGv return_address)

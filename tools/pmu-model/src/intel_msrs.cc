@@ -23,7 +23,6 @@ constexpr unsigned kFixedAdaptive = 32;
 
 constexpr uint64_t kMetricsBit = Bit(48);  // of the global control and status
 constexpr uint64_t kConditionChanged = Bit(63);
-constexpr unsigned kLegacyCounters = 10;
 
 void Assign(uint64_t& bitmap, unsigned counter, bool on) {
   bitmap = on ? bitmap | Bit(counter) : bitmap & ~Bit(counter);
@@ -33,11 +32,11 @@ void Assign(uint64_t& bitmap, unsigned counter, bool on) {
 
 std::optional<IntelPmu::CounterMsr> IntelPmu::DecodeCounterMsr(uint32_t address) const {
   std::optional<CounterMsr> reg;
-  if (msr::InRun(address, msr::kCounter, kLegacyCounters)) {
+  if (msr::InRun(address, msr::kCounter, msr::kLegacyCounters)) {
     reg = {CounterMsr::kNarrowValue, address - msr::kCounter};
-  } else if (msr::InRun(address, msr::kWideCounter, kLegacyCounters)) {
+  } else if (msr::InRun(address, msr::kWideCounter, msr::kLegacyCounters)) {
     reg = {CounterMsr::kValue, address - msr::kWideCounter};
-  } else if (msr::InRun(address, msr::kEventSelect, kLegacyCounters)) {
+  } else if (msr::InRun(address, msr::kEventSelect, msr::kLegacyCounters)) {
     reg = {CounterMsr::kSelect, address - msr::kEventSelect};
   } else if (msr::InRun(address, msr::kFixedCounter, kMaxCounters - kFirstFixed)) {
     reg = {CounterMsr::kValue, kFirstFixed + address - msr::kFixedCounter};

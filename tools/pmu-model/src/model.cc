@@ -54,7 +54,7 @@ void EndSkid(pmu_model& model) {
 
 const char* OrEmpty(const char* text) { return text != nullptr ? text : ""; }
 
-void Report(const std::exception& problem, char* error) {
+void CopyMessage(const std::exception& problem, char* error) {
   snprintf(error, PMU_MODEL_ERROR_SIZE, "%s", problem.what());
 }
 
@@ -75,7 +75,7 @@ bool pmu_model_describe(const char* profile, const char* options, pmu_model_cpu*
           .pmi_masks_lvt = !amd};
   return true;
 } catch (const std::exception& problem) {
-  Report(problem, error);
+  CopyMessage(problem, error);
   return false;
 }
 
@@ -89,7 +89,7 @@ pmu_model* pmu_model_new(const char* profile, const char* options, unsigned int 
   model->pmu = MakePmu(*model);
   return model.release();
 } catch (const std::exception& problem) {
-  Report(problem, error);
+  CopyMessage(problem, error);
   return nullptr;
 }
 

@@ -12,8 +12,8 @@ struct Run {
 };
 
 constexpr auto kRuns = std::to_array<Run>({
-    {kCounter, 10},
-    {kEventSelect, 10},
+    {kCounter, kLegacyCounters},
+    {kEventSelect, kLegacyCounters},
     {kOffcore, 2},
     {kLastEventFrom, 2},
     {kLastEventInfo, 1},
@@ -24,7 +24,7 @@ constexpr auto kRuns = std::to_array<Run>({
     {kOffModule, 4},
     {kPebsEnable, 2},
     {kPebsBase, 4},
-    {kWideCounter, 10},
+    {kWideCounter, kLegacyCounters},
     {kDsArea, 1},
     {kLbrInfo, 64},
     {kSnoop, 2},

@@ -42,6 +42,9 @@ constexpr uint32_t kAmdLegacySelect = 0xc0010000;
 constexpr uint32_t kAmdLegacyCounter = 0xc0010004;
 constexpr uint32_t kAmdCore = 0xc0010200;  // select and counter alternate
 
+// The length of the runs at kCounter, kEventSelect and kWideCounter.
+constexpr uint32_t kLegacyCounters = 10;
+
 constexpr bool InRun(uint32_t address, uint32_t first, uint32_t count) {
   return address - first < count;
 }
