@@ -10,11 +10,6 @@
 
 namespace perfregs {
 
-struct RegisterId {
-  RegisterFile file = RegisterFile::kNone;
-  uint8_t number = 0;  // in perf's numbering
-};
-
 class CallingConvention {
  public:
   // `is_64_bit` matters on x86, where 32-bit code passes everything on the stack.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "analysis/sums.h"
 #include "symbols/parallel.h"
 
 namespace perfregs {
@@ -39,17 +40,6 @@ void note_lacking(const Site& site, const Event& event, EventReport& report) {
 
   if (vectors) report.lacking_vectors += site.samples();
   if (masks) report.lacking_masks += site.samples();
-}
-
-void operator+=(EventReport& sum, const EventReport& more) {
-  sum.samples += more.samples;
-  sum.undecodable += more.undecodable;
-  sum.kernel += more.kernel;
-  sum.lacking_vectors += more.lacking_vectors;
-  sum.lacking_masks += more.lacking_masks;
-  sum.vector_qwords_needed = std::max(sum.vector_qwords_needed, more.vector_qwords_needed);
-  sum.gprs += more.gprs;
-  sum.vectors += more.vectors;
 }
 
 // Some neighbouring tallies, which one thread sums up.

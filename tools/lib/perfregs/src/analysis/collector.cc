@@ -4,6 +4,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/sums.h"
+#include "reader/format.h"
+
 namespace perfregs {
 namespace {
 
@@ -76,9 +79,8 @@ uint32_t Collector::first_state(const SiteKey& key, const Event& event) const {
 
 void Collector::add_site(Counter& counter, const SiteKey& key, const Sample& sample) {
   if (cost_ > budget_) give_up_cold_sites();
-  constexpr unsigned kAbi32 = 1;
   const bool is_64_bit =
-      ((sample.intr.collected() ? sample.intr : sample.user).abi() & kAbi32) == 0;
+      ((sample.intr.collected() ? sample.intr : sample.user).abi() & kRegsAbi32) == 0;
   sites_.push_back(
       std::make_unique<Site>(key, *sample.event, recording_.metadata().arch, is_64_bit));
   cost_ += sites_.back()->cost();

@@ -14,6 +14,11 @@ namespace perfregs {
 
 enum class RegisterFile : uint8_t { kNone, kGpr, kVector, kPredicate };
 
+struct RegisterId {
+  RegisterFile file = RegisterFile::kNone;
+  uint8_t number = 0;  // in perf's numbering
+};
+
 // An operand, or a register that is watched for another reason.
 struct RegisterUse {
   RegisterFile file = RegisterFile::kNone;
@@ -59,17 +64,12 @@ struct Code {
   bool is_64_bit = true;
 };
 
-// Several times as fast as decode().
 enum class Glance { kUndecodable, kPlain, kMayUseVectors };
+// Several times as fast as decode().
 Glance glance_at(const Code& code);
 
 // `after` says which operands are visible: those of the state after the instruction, or before it.
 std::optional<Instruction> decode(const Code& code, bool after);
-constexpr size_t kLongestArithmetic = 11;
-// An interrupt that comes during slow arithmetic is taken at the next instruction, which often just
-// stores the result. If `preceding` ends with the arithmetic that `store` stores, then `store` is
-// made to count as such.
-void stand_for_producer(Instruction& store, const Code& preceding);
 
 std::string disassemble(const Code& code);
 std::string register_name(const RegisterUse& operand);

@@ -72,45 +72,4 @@ uint64_t sign_bits(const Vector& vector, unsigned element_bytes, unsigned lanes)
   return mask;
 }
 
-void operator+=(Coverage& sum, const Coverage& more) {
-  sum.exact += more.exact;
-  sum.skidded += more.skidded;
-  sum.not_collected += more.not_collected;
-}
-
-void operator+=(Figure& sum, const Figure& more) {
-  sum.samples += more.samples;
-  sum.lanes += more.lanes;
-  sum.matching_samples += more.matching_samples;
-  sum.matching_lanes += more.matching_lanes;
-}
-
-void operator+=(LaneValues& sum, const LaneValues& more) {
-  sum.zero += more.zero;
-  sum.denormal += more.denormal;
-  sum.nan += more.nan;
-  sum.infinite += more.infinite;
-}
-
-void operator+=(LaneHeat& sum, const LaneHeat& more) {
-  sum.active += more.active;
-  sum.valued += more.valued;
-  sum.zero += more.zero;
-  sum.denormal += more.denormal;
-  sum.nan += more.nan;
-  sum.infinite += more.infinite;
-}
-
-void operator+=(Usage& sum, const Usage& more) {
-  sum.samples += more.samples;
-  sum.at_stake += more.at_stake;
-  sum.undecoded += more.undecoded;
-  for (size_t width = 0; width < sum.widths.size(); ++width)
-    sum.widths[width] += more.widths[width];
-  sum.mask += more.mask;
-  sum.mask_registers += more.mask_registers;
-  sum.values += more.values;
-  sum.value_registers += more.value_registers;
-}
-
 }  // namespace perfregs

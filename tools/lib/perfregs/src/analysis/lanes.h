@@ -36,10 +36,4 @@ inline void count_lanes(Figure& figure, unsigned lanes, uint64_t matching) {
   figure.matching_lanes += std::popcount(matching);
 }
 
-void operator+=(Coverage& sum, const Coverage& more);
-void operator+=(Figure& sum, const Figure& more);
-void operator+=(LaneValues& sum, const LaneValues& more);
-void operator+=(LaneHeat& sum, const LaneHeat& more);
-void operator+=(Usage& sum, const Usage& more);
-
 }  // namespace perfregs

@@ -15,11 +15,13 @@ bool contains(const std::vector<T>& list, const Value& value) {
   return std::find(list.begin(), list.end(), value) != list.end();
 }
 
-// "cycles" names "cycles:pp" and "cpu_core/cycles/pp" too, and "probe_app:f" only that probe.
+// "cycles" names "cycles:pp" and "cpu_core/cycles/pp" too, "cpu_core/cycles/" only the latter, and
+// "probe_app:f" only that probe.
 bool names_event(const std::string& wanted, const std::string& name) {
   const size_t pmu_end = name.find('/');
   for (const size_t start : {size_t{0}, pmu_end == std::string::npos ? 0 : pmu_end + 1}) {
     if (strncasecmp(&name[start], wanted.c_str(), wanted.size()) != 0) continue;
+    if (wanted.ends_with('/')) return true;
     const char next = name[start + wanted.size()];
     if (next == '\0' || next == ':' || next == '/' || next == ',') return true;
   }

@@ -3,6 +3,9 @@
 
 #include <algorithm>
 
+#include "analysis/producer.h"
+#include "analysis/sums.h"
+
 namespace perfregs {
 namespace {
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 target_sources(perfregs PRIVATE
+  arch.cc
   attr.cc
   event_table.cc
   features.cc

@@ -17,7 +17,4 @@ bool is_feature_table(Bytes file, const FileHeader& header, uint64_t offset);
 // Takes in a FEATURE, BUILD_ID or EVENT_UPDATE record, and logs what is wrong with it.
 void read_feature_record(Index& index, const Record& record);
 
-// From the recording's own word if it has one, and otherwise from its contents.
-Arch recorded_arch(const Index& index);
-
 }  // namespace perfregs

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <set>
 
+#include "reader/arch.h"
 #include "reader/attr.h"
 #include "reader/features.h"
 #include "reader/file_header.h"

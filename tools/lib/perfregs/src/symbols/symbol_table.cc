@@ -152,14 +152,13 @@ bool SymbolTable::add_kallsyms(const std::string& path) {
   return !symbols_.empty();
 }
 
-bool SymbolTable::add_perf_map(const std::string& path) {
+void SymbolTable::add_perf_map(const std::string& path) {
   for (std::string_view text = read_text(path); !text.empty();) {
     std::string_view line = take_line(text);  // START SIZE NAME
     const auto start = take_hex(line);
     const auto size = take_hex(line);
     if (start && size && !line.empty()) symbols_.push_back({*start, *size, line});
   }
-  return !symbols_.empty();
 }
 
 std::optional<uint64_t> SymbolTable::address_of(std::string_view raw_name) const {

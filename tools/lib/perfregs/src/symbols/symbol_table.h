@@ -34,7 +34,7 @@ class SymbolTable {
   // False if the file cannot be read or hides its addresses.
   bool add_kallsyms(const std::string& path);
   // /tmp/perf-PID.map, which a JIT compiler writes.
-  bool add_perf_map(const std::string& path);
+  void add_perf_map(const std::string& path);
 
   // Before index(), which keeps only one name for an address.
   std::optional<uint64_t> address_of(std::string_view raw_name) const;

@@ -304,6 +304,7 @@ TEST(Analysis, Filters) {
     return report.events.empty() ? 0 : report.events[0].samples;
   };
   EXPECT_EQ(samples([](Filters& f) { f.events = {"Instructions"}; }), 15);
+  EXPECT_EQ(samples([](Filters& f) { f.events = {"cpu_core/instructions/"}; }), 15);
   EXPECT_EQ(samples([](Filters& f) { f.pids = {200}; }), 6);
   EXPECT_EQ(samples([](Filters& f) { f.comms = {"app"}; }), 11);
   EXPECT_EQ(samples([](Filters& f) { f.binaries = {"libsubject.so"}; }), 7);

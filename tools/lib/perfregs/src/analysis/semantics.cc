@@ -1,0 +1,347 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include "analysis/semantics.h"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/mnemonic.h"
+
+namespace perfregs {
+namespace {
+
+using Kind = ElementType::Kind;
+using Role = Operand::Role;
+using Visibility = Operand::Visibility;
+
+RegisterId locate(ZydisRegister reg) {
+  // In the order of their encoding.
+  static constexpr std::array<uint8_t, 8> kLowGprs = {x86::kAx, x86::kCx, x86::kDx, x86::kBx,
+                                                      x86::kSp, x86::kBp, x86::kSi, x86::kDi};
+  switch (ZydisRegisterGetClass(reg)) {
+    case ZYDIS_REGCLASS_GPR8:
+    case ZYDIS_REGCLASS_GPR16:
+    case ZYDIS_REGCLASS_GPR32:
+    case ZYDIS_REGCLASS_GPR64: {
+      const unsigned id =
+          ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg) - ZYDIS_REGISTER_RAX;
+      return {RegisterFile::kGpr, id < 8 ? kLowGprs[id] : static_cast<uint8_t>(x86::kR8 + id - 8)};
+    }
+    case ZYDIS_REGCLASS_XMM:
+    case ZYDIS_REGCLASS_YMM:
+    case ZYDIS_REGCLASS_ZMM:
+      return {RegisterFile::kVector, static_cast<uint8_t>(ZydisRegisterGetId(reg))};
+    case ZYDIS_REGCLASS_MASK:
+      return {RegisterFile::kPredicate, static_cast<uint8_t>(ZydisRegisterGetId(reg))};
+    default:
+      return {};
+  }
+}
+
+RegisterId locate(const ZydisDecodedOperand& operand) {
+  return operand.type == ZYDIS_OPERAND_TYPE_REGISTER ? locate(operand.reg.value) : RegisterId{};
+}
+
+unsigned register_bits(ZydisRegister reg) {
+  return ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, reg);
+}
+
+ElementType element_type(const ZydisDecodedOperand& operand) {
+  // Bitwise operations have one element as wide as the register.
+  if (operand.element_size < 8 || operand.element_size > 64) return {Kind::kBits, 4};
+  const auto bytes = static_cast<uint8_t>(operand.element_size / 8);
+  switch (operand.element_type) {
+    case ZYDIS_ELEMENT_TYPE_FLOAT16:
+    case ZYDIS_ELEMENT_TYPE_FLOAT32:
+    case ZYDIS_ELEMENT_TYPE_FLOAT64:
+      return {Kind::kFloat, bytes};
+    case ZYDIS_ELEMENT_TYPE_UINT:
+      return {Kind::kUnsigned, bytes};
+    default:
+      return {Kind::kSigned, bytes};
+  }
+}
+
+// The instructions that can raise floating-point exceptions are those that compute. The others
+// move bits, which need not be floats even if the mnemonic says so.
+bool is_float_arithmetic(const ZydisDecodedInstruction& info, const Mnemonic& mnemonic) {
+  if (mnemonic.starts({"cvt", "rcp", "rsqrt"})) return true;
+  switch (info.meta.exception_class) {
+    case ZYDIS_EXCEPTION_CLASS_SSE2:
+    case ZYDIS_EXCEPTION_CLASS_SSE3:
+    case ZYDIS_EXCEPTION_CLASS_AVX2:
+    case ZYDIS_EXCEPTION_CLASS_AVX3:
+    case ZYDIS_EXCEPTION_CLASS_E2:
+    case ZYDIS_EXCEPTION_CLASS_E3:
+      return mnemonic.float_bytes() != 0;
+    default:
+      return false;
+  }
+}
+
+class Interpreter {
+ public:
+  Interpreter(const ZydisDecodedInstruction& info, std::span<const ZydisDecodedOperand> operands,
+              bool after)
+      : info_(info), operands_(operands), mnemonic_(info_.mnemonic), after_(after) {}
+
+  Instruction run() {
+    const ZydisInstructionCategory category = info_.meta.category;
+    if (category == ZYDIS_CATEGORY_NOP || category == ZYDIS_CATEGORY_WIDENOP) return {};
+    note_writes();
+    const bool has_vector = std::ranges::any_of(operands_, [](const auto& operand) {
+      return locate(operand).file == RegisterFile::kVector;
+    });
+    if (is_zero_idiom()) return std::move(result_);
+
+    if (has_vector) {
+      classify_vector();
+    } else if (category == ZYDIS_CATEGORY_CALL) {
+      traits().operation = Operation::kCall;
+    } else if (info_.mnemonic == ZYDIS_MNEMONIC_DIV || info_.mnemonic == ZYDIS_MNEMONIC_IDIV) {
+      traits().operation = Operation::kDivide;
+    }
+
+    result_.operands.reserve(operands_.size() + 1);
+    for (const ZydisDecodedOperand& operand : operands_) add(operand);
+    if (has_vector) mark_zero_witnesses();
+    std::stable_partition(result_.operands.begin(), result_.operands.end(),
+                          [](const auto& use) { return use.role != Role::kResult; });
+    return std::move(result_);
+  }
+
+ private:
+  InstructionTraits& traits() { return result_.traits; }
+
+  void note_writes() {
+    for (const ZydisDecodedOperand& operand : operands_) {
+      if (!writes(operand)) continue;
+      const RegisterId reg = locate(operand);
+      if (reg.file == RegisterFile::kGpr) result_.written_gprs |= uint64_t{1} << reg.number;
+      if (reg.file == RegisterFile::kVector) result_.written_vectors |= 1U << reg.number;
+      if (reg.file == RegisterFile::kPredicate) written_predicates_ |= 1U << reg.number;
+    }
+  }
+
+  bool is_written(const RegisterUse& use) const {
+    const uint64_t written = use.file == RegisterFile::kGpr      ? result_.written_gprs
+                             : use.file == RegisterFile::kVector ? result_.written_vectors
+                                                                 : written_predicates_;
+    return (written >> use.number & 1) != 0;
+  }
+
+  bool is_zero_idiom() const {
+    if (!mnemonic_.starts({"xor", "pxor"}) || info_.operand_count_visible < 2) return false;
+    const ZydisDecodedOperand& a = operands_[info_.operand_count_visible - 2];
+    const ZydisDecodedOperand& b = operands_[info_.operand_count_visible - 1];
+    return a.type == ZYDIS_OPERAND_TYPE_REGISTER && b.type == a.type && a.reg.value == b.reg.value;
+  }
+
+  // The operands that hold data, leaving out an EVEX mask and immediates.
+  size_t data_index(const ZydisDecodedOperand& operand) const {
+    const bool after_mask = operand.id > 1 && operands_[1].encoding == ZYDIS_OPERAND_ENCODING_MASK;
+    return operand.id - (after_mask ? 1 : 0);
+  }
+
+  void classify_vector() {
+    scalar_ = mnemonic_.is_scalar();
+    traits().float_arithmetic = is_float_arithmetic(info_, mnemonic_);
+    if (mnemonic_.has({"mul", "madd", "msub", "dpb", "dpw", "dpp"}) &&
+        !mnemonic_.has({"clmul", "multishift", "gf2p8"})) {
+      traits().operation = Operation::kMultiply;
+    } else if (traits().float_arithmetic) {
+      if (mnemonic_.starts({"add", "sub"})) traits().operation = Operation::kAdd;
+      if (mnemonic_.starts({"div"})) traits().operation = Operation::kDivide;
+      if (mnemonic_.starts({"cmp", "comi", "ucomi", "min", "max"})) {
+        traits().operation = Operation::kCompare;
+      }
+    }
+
+    unsigned bits = 0;
+    unsigned lanes = 0;
+    bool uses_memory = false;
+    for (const ZydisDecodedOperand& operand : operands_) {
+      if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) {
+        uses_memory = true;
+        if (operand.mem.type == ZYDIS_MEMOP_TYPE_VSIB)
+          bits = std::max(bits, register_bits(operand.mem.index));
+      }
+      if (locate(operand).file != RegisterFile::kVector) continue;
+      bits = std::max(bits, register_bits(operand.reg.value));
+      // The first vector sets the lanes, but a conversion may fill only half of it.
+      const unsigned count = lanes_of(operand);
+      if (lanes == 0 || mnemonic_.starts({"cvt"}))
+        lanes = std::min(lanes != 0 ? lanes : count, count);
+    }
+    traits().lanes = std::min(lanes, index_lanes());
+    traits().width = scalar_       ? Width::kScalar
+                     : bits == 128 ? Width::k128
+                     : bits == 256 ? Width::k256
+                                   : Width::k512;
+    traits().width_is_incidental =
+        traits().width == Width::k128 && (info_.meta.category == ZYDIS_CATEGORY_LOGICAL_FP ||
+                                          (mnemonic_.starts({"movap", "movdqa"}) && !uses_memory));
+  }
+
+  // A gather or scatter has as many lanes as its index vector, if that has fewer.
+  unsigned index_lanes() const {
+    for (const ZydisDecodedOperand& operand : operands_) {
+      if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.type == ZYDIS_MEMOP_TYPE_VSIB) {
+        return register_bits(operand.mem.index) / (mnemonic_.has({"erq"}) ? 64 : 32);
+      }
+    }
+    return UINT8_MAX;
+  }
+
+  ElementType type_of(const ZydisDecodedOperand& operand) const {
+    // Zydis has a few of these as integers.
+    if (result_.traits.float_arithmetic && mnemonic_.float_bytes() != 0) {
+      return {Kind::kFloat, static_cast<uint8_t>(mnemonic_.float_bytes())};
+    }
+    if (mnemonic_.is({"movq"})) return {Kind::kBits, 8};
+    return element_type(operand);
+  }
+
+  unsigned lanes_of(const ZydisDecodedOperand& operand) const {
+    if (scalar_ || (!writes(operand) && mnemonic_.has({"broadcast"}))) return 1;
+    // Zydis gives the size of the part that is used, but not which part that is.
+    const bool upper_part = mnemonic_.has({"extr", "unpckh", "movh", "movlh"});
+    const unsigned bits = upper_part && operand.type == ZYDIS_OPERAND_TYPE_REGISTER
+                              ? register_bits(operand.reg.value)
+                              : operand.size;
+    return std::clamp(bits / 8U / type_of(operand).bytes, 1U, 64U / type_of(operand).bytes);
+  }
+
+  // The first source of these only supplies the upper lanes of the result.
+  bool is_passed_through(const ZydisDecodedOperand& operand) const {
+    if (!scalar_ || !mnemonic_.starts({"sqrt", "cvt", "rcp", "rsqrt", "round", "rndscale", "getexp",
+                                       "getmant", "reduce", "mov"})) {
+      return false;
+    }
+    const auto sources = std::ranges::count_if(operands_, [](const auto& other) {
+      return other.id != 0 && other.type != ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+             other.encoding != ZYDIS_OPERAND_ENCODING_MASK;
+    });
+    return data_index(operand) + 1 == static_cast<size_t>(sources);
+  }
+
+  bool is_vector_mask(const ZydisDecodedOperand& operand) const {
+    if (info_.meta.category == ZYDIS_CATEGORY_AVX2GATHER) return operand.id == 2;
+    return operand.id == 1 && mnemonic_.starts({"maskmovp", "pmaskmov"});
+  }
+
+  // The operand of a fused multiply-add that is added, not multiplied.
+  bool is_addend(const ZydisDecodedOperand& operand) const {
+    if (result_.traits.operation != Operation::kMultiply) return false;
+    if (mnemonic_.has({"132"})) return data_index(operand) == 1;
+    if (mnemonic_.has({"213"})) return data_index(operand) == 2;
+    return operand.id == 0 && is_fused();
+  }
+
+  bool is_fused() const { return mnemonic_.has({"132", "213", "231", "dpb", "dpw", "madd52"}); }
+
+  void add(const ZydisDecodedOperand& operand) {
+    const bool hidden = operand.visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN;
+    const RegisterId reg = locate(operand);
+    RegisterUse use{.file = reg.file, .number = reg.number, .type = type_of(operand)};
+    if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) {
+      if (hidden) return;
+      use.visibility = Visibility::kMemory;
+      use.lanes = traits().lanes != 0 ? lanes_of(operand) : 1;
+    } else if (reg.file == RegisterFile::kNone) {
+      return;
+    } else {
+      use.decoder_id = operand.reg.value;
+    }
+
+    if (reg.file == RegisterFile::kGpr) {
+      if (hidden && reg.number == x86::kSp) return;
+      use.type = {Kind::kBits, static_cast<uint8_t>(register_bits(operand.reg.value) / 8)};
+      const bool high =
+          operand.reg.value >= ZYDIS_REGISTER_AH && operand.reg.value <= ZYDIS_REGISTER_BH;
+      use.first_bit = high ? 8 : 0;
+    } else if (reg.file == RegisterFile::kVector) {
+      use.lanes = std::min(lanes_of(operand), index_lanes());
+      use.is_number = traits().float_arithmetic && use.type.kind == Kind::kFloat;
+    } else if (reg.file == RegisterFile::kPredicate) {
+      use.type = {Kind::kBits, 8};
+    }
+
+    if (operand.encoding == ZYDIS_OPERAND_ENCODING_MASK) {
+      const ZydisMaskMode mode = info_.avx.mask.mode;
+      if (mode == ZYDIS_MASK_MODE_DISABLED || reg.number == 0) return;
+      // A blend's mask chooses between two sources, and leaves no lane idle.
+      const bool idles = mode == ZYDIS_MASK_MODE_MERGING || mode == ZYDIS_MASK_MODE_ZEROING;
+      add_input(use, idles ? Role::kMask : Role::kInput);
+      return;
+    }
+    if (is_vector_mask(operand)) {
+      use.type = {Kind::kBits, element_type(operands_[0]).bytes};
+      use.lanes = traits().lanes;
+      add_input(use, Role::kMask);
+      return;
+    }
+
+    if (reads(operand) && !is_passed_through(operand)) {
+      RegisterUse input = use;
+      input.shows_zeros = !is_addend(operand);
+      input.is_divisor = traits().operation == Operation::kDivide &&
+                         operand.id == (traits().lanes != 0 ? info_.operand_count_visible - 1 : 0);
+      add_input(input, Role::kInput);
+    }
+    if (writes(operand)) add_result(use);
+  }
+
+  void add_input(RegisterUse use, Role role) {
+    use.role = role;
+    if (after_ && use.visible() && is_written(use)) use.visibility = Visibility::kOverwritten;
+    // A register that is named twice is one input.
+    for (RegisterUse& other : result_.operands) {
+      if (use.decoder_id == 0 || other.decoder_id != use.decoder_id || other.role != role) continue;
+      other.shows_zeros |= use.shows_zeros;
+      return;
+    }
+    result_.operands.push_back(use);
+  }
+
+  void add_result(RegisterUse use) {
+    use.role = Role::kResult;
+    if (!after_ && use.visible()) use.visibility = Visibility::kNotYetWritten;
+    // The "true" of a comparison would pass for a NaN.
+    if (use.is_number && mnemonic_.starts({"cmp"})) {
+      use.type.kind = Kind::kBits;
+      use.is_number = false;
+    }
+    result_.operands.push_back(use);
+  }
+
+  // A product is zero if a factor is, even one that cannot be seen. Any other result speaks only
+  // where no input does, as for a load.
+  void mark_zero_witnesses() {
+    const bool input_shows = std::ranges::any_of(result_.operands, [&](const RegisterUse& use) {
+      return use.file == RegisterFile::kVector && use.shows_zeros && use.visible() &&
+             use.lanes == traits().lanes;
+    });
+    const bool is_product = traits().operation == Operation::kMultiply;
+    for (RegisterUse& use : result_.operands) {
+      if (use.role != Role::kResult) continue;
+      use.shows_zeros = is_product ? !is_fused() && !mnemonic_.has({"mulh"}) : !input_shows;
+    }
+  }
+
+  const ZydisDecodedInstruction& info_;
+  std::span<const ZydisDecodedOperand> operands_;
+  Mnemonic mnemonic_;
+  bool after_;
+  bool scalar_ = false;
+  uint32_t written_predicates_ = 0;
+  Instruction result_;
+};
+
+}  // namespace
+
+Instruction interpret(const ZydisDecodedInstruction& info,
+                      std::span<const ZydisDecodedOperand> operands, bool after) {
+  return Interpreter(info, operands, after).run();
+}
+
+}  // namespace perfregs

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+// Turns Zydis's view of an instruction into ours: its lanes, and the role of each operand.
+#pragma once
+
+#include <Zydis/Zydis.h>
+
+#include <span>
+
+#include "analysis/decoder.h"
+
+namespace perfregs {
+
+inline bool reads(const ZydisDecodedOperand& operand) {
+  return (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
+}
+
+inline bool writes(const ZydisDecodedOperand& operand) {
+  return (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
+}
+
+// All but the length and the target of a call. `after` is as for decode().
+Instruction interpret(const ZydisDecodedInstruction& info,
+                      std::span<const ZydisDecodedOperand> operands, bool after);
+
+}  // namespace perfregs
