@@ -49,11 +49,18 @@ add_library(perf-regs-commands STATIC
   dump/dump.cc
   dump/jsonl_format.cc
   dump/lanes.cc
+  dump/register_list.cc
   dump/register_writer.cc
   dump/text_format.cc
-  info.cc
+  info/counts.cc
+  info/info.cc
+  info/json.cc
+  info/names.cc
+  info/text.cc
   input.cc
-  output.cc)
+  output.cc
+  quoting.cc
+  symbol_options.cc)
 target_include_directories(perf-regs-commands PUBLIC .)
 target_link_libraries(perf-regs-commands PUBLIC perfregs fmt::fmt)
 add_subdirectory(report)

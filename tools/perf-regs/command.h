@@ -2,7 +2,6 @@
 // How a subcommand describes itself to main.cc, the only file that sees the option parser.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <stdexcept>
 #include <string>
@@ -26,7 +25,7 @@ struct Option {
   std::string value_name;  // "FILE"; empty for a flag
   std::string help;
   // Holds the default, and receives the value. A vector takes commas and repeats.
-  std::variant<bool*, uint64_t*, std::string*, std::vector<std::string>*> target;
+  std::variant<bool*, std::string*, std::vector<std::string>*> target;
   // If there are any, the only values that a string may take, in any letter case.
   std::vector<std::string> choices = {};
 };

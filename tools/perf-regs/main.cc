@@ -11,12 +11,6 @@
 namespace perfregs::cli {
 namespace {
 
-// Left to itself, the parser takes -1 for a very large number.
-std::string whole_number(const std::string& text) {
-  const bool digits = !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
-  return digits ? "" : text + " is not a whole number";
-}
-
 void add_option(CLI::App& app, const Option& option) {
   const auto add = [&]<typename T>(T* target) {
     if constexpr (std::is_same_v<T, bool>) {
@@ -28,9 +22,8 @@ void add_option(CLI::App& app, const Option& option) {
         added->delimiter(',')->allow_extra_args(false);
       } else {
         added->take_last();
-        if (*target != T()) added->capture_default_str();
+        if (!target->empty()) added->capture_default_str();
       }
-      if constexpr (std::is_same_v<T, uint64_t>) added->check(whole_number);
       if (!option.choices.empty())
         added->transform(CLI::IsMember(option.choices, CLI::ignore_case));
     }
@@ -53,6 +46,7 @@ int run(int argc, char** argv) {
   app.footer("Exit status: 0 success, 1 unreadable or damaged input, 2 usage.");
   for (const Command& command : commands) {
     CLI::App* const subcommand = app.add_subcommand(command.name, command.summary);
+    subcommand->ignore_case();
     for (const Option& option : command.options) add_option(*subcommand, option);
   }
   const auto chosen = [&] {

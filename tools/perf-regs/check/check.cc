@@ -8,7 +8,9 @@
 #include "check/advice.h"
 #include "check/survey.h"
 #include "command.h"
+#include "json_object.h"
 #include "output.h"
+#include "quoting.h"
 
 namespace perfregs::cli {
 namespace {
@@ -64,26 +66,25 @@ std::string as_text(const Survey& survey, const Advice& advice) {
   return text;
 }
 
-std::string as_json(const Survey& survey, const Advice& advice) {
-  std::vector<std::string> events;
-  for (const Source& source : survey.sources) {
-    std::string cells;
-    for (size_t i = 0; i < kRegisterClasses; ++i) {
-      cells += fmt::format(R"(,"{}":"{}")", kRegisterClassNames[i], word_for(source.support[i]));
-    }
-    events.push_back(fmt::format(R"({{"name":{}{}}})", json_string(source.event), cells));
+std::string source_json(const Source& source) {
+  JsonObject json;
+  json.string("name", source.event);
+  for (size_t i = 0; i < kRegisterClasses; ++i) {
+    json.string(kRegisterClassNames[i], word_for(source.support[i]));
   }
-  std::vector<std::string> notes(advice.notes.size());
-  std::ranges::transform(advice.notes, notes.begin(), json_string);
-  const auto or_null = [](const std::string& text) {
-    return text.empty() ? "null" : json_string(text);
-  };
-  return fmt::format(R"({{"cpu":{},"kernel":{},"simd_abi":{},"events":[{}],"notes":[{}],)"
-                     R"("command":{},"precise_command":{}}})"
-                     "\n",
-                     json_string(survey.host.cpu), json_string(survey.host.kernel), survey.simd_abi,
-                     fmt::join(events, ","), fmt::join(notes, ","), or_null(advice.command),
-                     or_null(advice.precise_command));
+  return json.text();
+}
+
+std::string as_json(const Survey& survey, const Advice& advice) {
+  JsonObject json;
+  json.raw("cpu", json_string(survey.host.cpu))
+      .string("kernel", survey.host.kernel)
+      .boolean("simd_abi", survey.simd_abi)
+      .array("events", survey.sources, source_json)
+      .array("notes", advice.notes, json_string)
+      .string("command", advice.command)
+      .string("precise_command", advice.precise_command);
+  return json.text() + "\n";
 }
 
 int run_check(const std::string& format) {

@@ -2,7 +2,7 @@
 // One table for all events. A cell is empty where its event lacks the field, or the register was
 // not collected.
 #include "dump/format.h"
-#include "output.h"
+#include "quoting.h"
 
 namespace perfregs::cli {
 namespace {

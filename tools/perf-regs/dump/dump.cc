@@ -2,14 +2,12 @@
 // perf-regs dump: every sample with its registers, in file order.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cctype>
-
 #include "command.h"
 #include "dump/format.h"
+#include "dump/register_list.h"
 #include "input.h"
 #include "output.h"
-#include "report/symbol_options.h"
+#include "symbol_options.h"
 
 namespace perfregs::cli {
 namespace {
@@ -30,14 +28,7 @@ RegisterChoice choose_registers(const DumpOptions& options, std::span<const Even
     for (const RegisterId& id : choice.of(event.intr)) recorded.insert(id.name);
     for (const RegisterId& id : choice.of(event.user)) recorded.insert(id.name);
   }
-  for (std::string name : options.registers) {
-    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-    if (!recorded.contains(name)) {
-      throw UsageError(
-          fmt::format("--regs: {} was not recorded; `perf-regs info` lists what was", name));
-    }
-    choice.names.insert(name);
-  }
+  choice.names = registers_named(options.registers, recorded);
   return choice;
 }
 
@@ -72,6 +63,7 @@ int run_dump(const DumpOptions& options) {
   if (options.format == "jsonl" && options.lane_type != "hex") {
     throw UsageError("--as is for text and csv; in jsonl a register is always one hex string");
   }
+  check_symbol_options(options.symbols);
   Recording recording = open_input(options.input);
   const std::unique_ptr<Format> format = choose_format(options, recording.events());
   const Symbolizer symbolizer(recording, options.symbols);
@@ -99,7 +91,8 @@ Command dump_command() {
        {"--format", "FORMAT", "The output's format", &options->format, {"text", "jsonl", "csv"}},
        {"--as", "TYPE", "Show vectors as lanes of this type", &options->lane_type,
         lane_type_names()},
-       {"--regs", "NAMES", "Show only these registers, such as ax,zmm3,k1", &options->registers}},
+       {"--regs", "NAMES", "Show only these registers, such as ax,zmm0-3,opmask",
+        &options->registers}},
       [options] { return run_dump(*options); }};
   add_symbol_options(command.options, options->symbols);
   return command;

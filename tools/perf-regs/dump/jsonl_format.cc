@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // One JSON object a line.
 #include "dump/format.h"
-#include "output.h"
+#include "quoting.h"
 
 namespace perfregs::cli {
 namespace {

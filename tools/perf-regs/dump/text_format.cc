@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // A line that says where the sample was taken, then an indented line for each group of values.
 #include "dump/format.h"
-#include "output.h"
+#include "quoting.h"
 
 namespace perfregs::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "output.h"
+#include "quoting.h"
 #include "report/formats.h"
 #include "report/prose.h"
 #include "report/tables.h"

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "output.h"
+#include "json_object.h"
 #include "report/formats.h"
 #include "report/prose.h"
 #include "report/wording.h"
@@ -12,60 +12,30 @@
 namespace perfregs::cli {
 namespace {
 
-class Object {
- public:
-  Object& raw(std::string_view key, std::string_view json) {
-    text_ += fmt::format("{}\"{}\":{}", text_.empty() ? "" : ",", key, json);
-    return *this;
-  }
-  Object& number(std::string_view key, uint64_t value) { return raw(key, std::to_string(value)); }
-  // Null if it rests on no sample.
-  Object& share(std::string_view key, double value, uint64_t samples) {
-    return raw(key, samples != 0 ? fmt::format("{:.6g}", value) : "null");
-  }
-  // Null if it is empty.
-  Object& string(std::string_view key, std::string_view value) {
-    return raw(key, value.empty() ? "null" : json_string(value));
-  }
-  Object& object(std::string_view key, const Object& value) { return raw(key, value.text()); }
-
-  template <typename Items, typename Convert>
-  Object& array(std::string_view key, const Items& items, Convert convert) {
-    std::string json;
-    for (const auto& item : items) json += (json.empty() ? "" : ",") + convert(item);
-    return raw(key, "[" + json + "]");
-  }
-
-  std::string text() const { return "{" + text_ + "}"; }
-
- private:
-  std::string text_;
-};
-
-Object coverage_json(const Coverage& coverage) {
-  return Object()
+JsonObject coverage_json(const Coverage& coverage) {
+  return JsonObject()
       .number("exact", coverage.exact)
       .number("skidded", coverage.skidded)
       .number("not_collected", coverage.not_collected);
 }
 
-Object figure_json(const Figure& figure, const Coverage& coverage) {
-  return Object()
+JsonObject figure_json(const Figure& figure, const Coverage& coverage) {
+  return JsonObject()
       .share("share", figure.share(), figure.lanes)
       .share("share_of_samples", share_of(figure.matching_samples, figure.samples), figure.samples)
       .number("samples", figure.samples)
       .object("registers", coverage_json(coverage));
 }
 
-void add_values(Object& json, const LaneValues& values, const Coverage& coverage) {
+void add_values(JsonObject& json, const LaneValues& values, const Coverage& coverage) {
   json.object("zero", figure_json(values.zero, coverage))
       .object("denormal", figure_json(values.denormal, coverage))
       .object("nan", figure_json(values.nan, coverage))
       .object("infinite", figure_json(values.infinite, coverage));
 }
 
-Object place_json(const Subject& subject, const Place& place) {
-  return Object()
+JsonObject place_json(const Subject& subject, const Place& place) {
+  return JsonObject()
       .string("event", subject.event(place.event).name)
       .string("dso", place.binary)
       .string("symbol", place.function)
@@ -74,7 +44,7 @@ Object place_json(const Subject& subject, const Place& place) {
       .raw("line", place.source_file.empty() ? "null" : std::to_string(place.source_line));
 }
 
-void add_usage(Object& json, const Usage& usage, uint64_t event_samples) {
+void add_usage(JsonObject& json, const Usage& usage, uint64_t event_samples) {
   json.number("samples", usage.samples)
       .share("share", share_of(usage.samples, event_samples), event_samples)
       .number("at_stake", usage.at_stake)
@@ -83,9 +53,9 @@ void add_usage(Object& json, const Usage& usage, uint64_t event_samples) {
 }
 
 std::string function_json(const Subject& subject, const FunctionReport& function) {
-  Object json = place_json(subject, function);
+  JsonObject json = place_json(subject, function);
   add_usage(json, function, subject.samples_of(function.event));
-  Object widths;
+  JsonObject widths;
   for (const Width width : {Width::kScalar, Width::k128, Width::k256, Width::k512}) {
     widths.number(width_name(width), function.widths[static_cast<size_t>(width)]);
   }
@@ -99,7 +69,7 @@ std::string hex_of(const TopValue& value) {
 
 std::string operand_json(const Operand& operand) {
   const ValueProfile& profile = operand.profile;
-  Object json;
+  JsonObject json;
   json.string("name", operand.name)
       .string("role", role_name(operand.role))
       .string("parameter", operand.parameter)
@@ -109,9 +79,9 @@ std::string operand_json(const Operand& operand) {
       .object("registers", coverage_json(operand.registers))
       .number("samples", profile.samples)
       .share("invariance", profile.invariance(), profile.samples)
-      .raw("complete", profile.complete ? "true" : "false")
+      .boolean("complete", profile.complete)
       .array("top_values", profile.top, [&](const TopValue& value) {
-        return Object()
+        return JsonObject()
             .string("value", hex_of(value))
             .string("text", value_text(operand, value, SIZE_MAX))
             .number("samples", value.samples)
@@ -124,7 +94,7 @@ std::string operand_json(const Operand& operand) {
 
 std::string instruction_json(const Subject& subject, const InstructionReport& instruction) {
   constexpr std::array kCode = {"decoded", "undecodable", "unavailable"};
-  Object json = place_json(subject, instruction);
+  JsonObject json = place_json(subject, instruction);
   json.number("offset", instruction.offset)
       .string("code", kCode[static_cast<size_t>(instruction.code)])
       .string("text", instruction.text)
@@ -142,7 +112,7 @@ std::string instruction_json(const Subject& subject, const InstructionReport& in
              [&](const LaneHeat& lane) {
                const uint64_t masks = instruction.mask.samples;
                const uint64_t numbers = has_numbers ? lane.valued : 0;
-               return Object()
+               return JsonObject()
                    .number("samples", lane.valued)
                    .share("active", share_of(lane.active, masks), masks)
                    .share("zero", share_of(lane.zero, lane.valued), has_zeros ? lane.valued : 0)
@@ -169,7 +139,7 @@ std::string finding_json(const Subject& subject, const Finding& finding) {
 }
 
 std::string event_json(const Subject& subject, const EventReport& event) {
-  return Object()
+  return JsonObject()
       .string("name", subject.event(event.event).name)
       .number("samples", event.samples)
       .number("undecodable", event.undecodable)
@@ -180,7 +150,7 @@ std::string event_json(const Subject& subject, const EventReport& event) {
 
 std::string binary_json(const BinaryReport& problem) {
   constexpr std::array kStatus = {"missing", "changed", "unverified"};
-  return Object()
+  return JsonObject()
       .string("path", problem.path)
       .string("status", kStatus[static_cast<size_t>(problem.kind)])
       .string("detail", problem.detail)
@@ -195,7 +165,7 @@ std::string as_json(const Subject& subject) {
   const auto with_subject = [&](auto convert) {
     return [&subject, convert](const auto& item) { return convert(subject, item); };
   };
-  return Object()
+  return JsonObject()
              .number("samples", subject.recording.totals().samples)
              .number("lost_samples", subject.recording.totals().lost_samples)
              .array("findings", report.findings, with_subject(finding_json))

@@ -13,7 +13,7 @@ namespace perfregs::cli {
 struct FindingProse {
   std::string_view kind;  // for programs: "denormals"
   std::string headline;   // "decay_filter computes on denormals"
-  std::string stake;      // "26.6% of the samples are at stake"
+  std::string stake;      // "26.6% of the samples at stake"
   std::string evidence;   // the figure and its sample count
   std::string_view advice;
 };

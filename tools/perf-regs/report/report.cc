@@ -2,7 +2,6 @@
 // perf-regs report: what the sampled instructions did with their registers.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <charconv>
 #include <cstdio>
 #include <filesystem>
@@ -13,7 +12,8 @@
 #include "input.h"
 #include "output.h"
 #include "report/formats.h"
-#include "report/symbol_options.h"
+#include "report/name_lists.h"
+#include "symbol_options.h"
 
 namespace perfregs::cli {
 namespace {
@@ -43,21 +43,6 @@ Number parse_number(std::string_view option, const std::string& text) {
   return number;
 }
 
-// A list is split at commas, but those of a template's arguments are part of the name.
-std::vector<std::string> rejoin_templates(const std::vector<std::string>& pieces) {
-  std::vector<std::string> names = pieces;
-  std::string name;
-  for (const std::string& piece : pieces) {
-    const bool continues = !name.empty();
-    name += (continues ? ", " : "") +
-            piece.substr(std::min(piece.find_first_not_of(' '), piece.size()));
-    if (std::ranges::count(name, '<') > std::ranges::count(name, '>')) continue;
-    if (continues) names.push_back(name);
-    name.clear();
-  }
-  return names;
-}
-
 void write_file(const std::string& path, const std::string& text) {
   std::FILE* const file = std::fopen(path.c_str(), "w");
   const bool written =
@@ -75,6 +60,7 @@ int run(ReportOptions& options) {
   if (!options.top.empty()) analysis.limit = text_rows = parse_number<size_t>("--top", options.top);
   analysis.hot_only = options.top.empty();
   analysis.source_lines = !options.no_source;
+  analysis.filters.events = rejoin_event_terms(analysis.filters.events);
   analysis.filters.functions = rejoin_templates(analysis.filters.functions);
   for (const std::string& pid : options.pids) {
     analysis.filters.pids.push_back(parse_number<int32_t>("--pid", pid));
@@ -82,6 +68,7 @@ int run(ReportOptions& options) {
   if (std::error_code error; std::filesystem::equivalent(options.html, options.input, error)) {
     throw UsageError("--html would overwrite the recording");
   }
+  check_symbol_options(analysis.symbols);
 
   Recording recording = open_input(options.input);
   Report report;

@@ -25,7 +25,7 @@ Table function_table(const Subject& subject, size_t event, size_t limit);
 // An instruction's operands and arguments, with at most `max_values` values each.
 Table operand_table(const InstructionReport& instruction, size_t max_values, size_t max_lanes);
 
-// "mask 25.0% active (3,000 samples, exact)", and the like for the lanes' values.
+// "mask: 25.0% of the lanes active (3,000 samples, exact)", and the like for the lanes' values.
 std::vector<std::string> lane_figures(const InstructionReport& instruction);
 
 }  // namespace perfregs::cli

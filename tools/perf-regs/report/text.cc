@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "output.h"
+#include "quoting.h"
 #include "report/formats.h"
 #include "report/prose.h"
 #include "report/tables.h"

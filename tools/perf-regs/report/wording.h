@@ -40,7 +40,7 @@ std::string instruction_text(const InstructionReport& instruction);
 std::string source_place(const Place& place);
 std::string_view file_name(std::string_view path);
 
-// "12,345 samples (40.0%), 9,000 at stake; 256 bits; registers exact, from before it ran"
+// "12,345 samples (40.0%), 9,000 at stake; 256 bits; registers exact, before it ran"
 std::string instruction_summary(const Subject& subject, const InstructionReport& instruction);
 // "24,000 samples, none lost"
 std::string recording_summary(const Subject& subject);

@@ -7,15 +7,19 @@
 
 #include "check/advice.h"
 #include "dump/lanes.h"
+#include "dump/register_list.h"
 #include "dump/text_buffer.h"
 #include "fixtures.h"
-#include "output.h"
+#include "quoting.h"
+#include "report/name_lists.h"
+#include "symbol_options.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);
 
 namespace perfregs::cli {
 namespace {
 
+using testing::ElementsAre;
 using testing::HasSubstr;
 
 TEST(Hex, AgreesWithFmtAtEveryLength) {
@@ -66,6 +70,42 @@ TEST(Quoting, KeepsTextAndDisarmsTheRest) {
   EXPECT_EQ(csv_field("plain"), "plain");
   EXPECT_EQ(csv_field("f<a, \"b\">"), R"("f<a, ""b"">")");
   EXPECT_EQ(csv_field(" @SUM(A1)"), "' @SUM(A1)");
+}
+
+TEST(Options, RegistersAreNamedAsForPerfRecord) {
+  const auto named = [](const std::vector<std::string>& items) {
+    return registers_named(items, {"ax", "r8", "r15", "r16", "ymm0", "ymm1", "ymm10", "k1", "k3"});
+  };
+  EXPECT_THAT(named({"AX", "ymm1"}), ElementsAre("ax", "ymm1"));
+  EXPECT_THAT(named({"YMM"}), ElementsAre("ymm0", "ymm1", "ymm10"));
+  EXPECT_THAT(named({"opmask", "k1"}), ElementsAre("k1", "k3"));
+  EXPECT_THAT(named({"ymm0-3", "k2-K7", "r8-15"}), ElementsAre("k3", "r15", "r8", "ymm0", "ymm1"));
+  for (const char* item : {"zmm", "ymm2-9", "ymm1-0", "ymm0-k3", "ymm0-", "-", "r", ""}) {
+    EXPECT_THROW(named({item}), UsageError) << item;
+  }
+}
+
+TEST(Options, CommasWithinANameDoNotEndIt) {
+  EXPECT_THAT(rejoin_event_terms({"mem:0x10/8:w", "cpu/event=1", "umask=2", "inv/pp", "cycles"}),
+              ElementsAre("mem:0x10/8:w", "cpu/event=1,umask=2,inv/pp", "cycles"));
+  EXPECT_THAT(rejoin_templates({"f<int", " long>", "g"}),
+              testing::IsSupersetOf({"f<int, long>", "g"}));
+}
+
+TEST(Options, AWrongPathToBinariesIsNamed) {
+  const auto complaint = [](const SymbolOptions& options) -> std::string {
+    try {
+      check_symbol_options(options);
+      return "";
+    } catch (const std::runtime_error& error) {
+      return error.what();
+    }
+  };
+  EXPECT_EQ(complaint({"/", "/", "/bin/sh", "/bin/sh"}), "");
+  EXPECT_EQ(complaint({"/no/such", "", "", ""}), "--symfs /no/such: No such file or directory");
+  EXPECT_EQ(complaint({"", "/bin/sh", "", ""}), "--buildid-dir /bin/sh: not a directory");
+  EXPECT_EQ(complaint({"", "", "/", ""}), "--vmlinux /: not a regular file");
+  EXPECT_EQ(complaint({"", "", "", "/no/such"}), "--kallsyms /no/such: No such file or directory");
 }
 
 TEST(Fixtures, SurviveTheCorruptionOfAnyByte) {

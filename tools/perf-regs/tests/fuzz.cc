@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "dump/format.h"
-#include "output.h"
 #include "report/formats.h"
 
 namespace perfregs::cli {
