@@ -91,7 +91,7 @@ event       instructions:pp
   intr      ax r16 ssp zmm31 k1
             collected in 3 samples, with vectors in 2
   user      ax
-            collected in 1 samples
+            collected in 1 sample
   skid      vectors may be from a later moment than the IP'
 like 'info says how to record registers' "$(regs info -i hostile.data)" 'perf record --intr-regs'
 

@@ -16,6 +16,7 @@ perf record -q -B -N --no-bpf-event -e instructions:u -c 1009 -m 4M --intr-regs=
 END
 mv perf.data "$NAME"
 perf-regs report -i "$NAME" --html page.html --format json >report.json
+check '--html - prints the page alone' cmp page.html <(perf-regs report -i "$NAME" --html -)
 
 # The page may not run scripts, so another one looks into it.
 cat >inspect.html <<'END'

@@ -20,7 +20,8 @@ std::string line(std::string_view label, std::string_view value) {
 
 std::string side_text(std::string_view label, const RegisterSet& set, const SideCounts& counts) {
   if (!set.requested) return "";
-  std::string collected = fmt::format("collected in {} samples", counts.collected);
+  std::string collected =
+      fmt::format("collected in {} sample{}", counts.collected, counts.collected == 1 ? "" : "s");
   if (set.vectors != 0) collected += fmt::format(", with vectors in {}", counts.with_vectors);
   return line(label, joined(register_names(set, true), " ")) + line("", collected);
 }

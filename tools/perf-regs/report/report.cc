@@ -80,6 +80,10 @@ int run(ReportOptions& options) {
 
   const std::string name = options.input == "-" ? "standard input" : options.input;
   const Subject subject{name, recording, report};
+  if (options.html == "-") {
+    write_output(as_html(subject));
+    return finish_input(recording);
+  }
   // First, since a closed pipe ends the program.
   if (!options.html.empty()) write_file(options.html, as_html(subject));
   write_output(json ? as_json(subject) : as_text(subject, text_rows));
