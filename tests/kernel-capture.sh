@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The kselftests of the ABI and of software capture.
-# shellcheck source=tests/kernel/guest.sh
-. "$(dirname "$0")/kernel/guest.sh"
+# shellcheck source=tests/kernel/host.sh
+. "$(dirname "$0")/kernel/host.sh"
 
 runs_capture
 tap_done

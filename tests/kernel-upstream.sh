@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The kselftests that Linux already has for perf events still pass.
-# shellcheck source=tests/kernel/guest.sh
-. "$(dirname "$0")/kernel/guest.sh"
+# shellcheck source=tests/kernel/host.sh
+. "$(dirname "$0")/kernel/host.sh"
 
 # The mmap test needs an AUX area for half of its cases, and no profile has Intel PT or BTS.
 # exec_stress expects 30 children to exec within 100 ms. One that has not keeps the event

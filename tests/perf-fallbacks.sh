@@ -10,6 +10,7 @@ guest sapphirerapids --cpu sapphirerapids <<'END'
 record exact -e instructions:pp --intr-regs=bx,xmm
 record skid -e instructions:pp --intr-regs=bx,ymm
 record default --intr-regs=bx,ymm
+record group -e '{branches,branch-misses}:P' --intr-regs=bx,xmm
 record imprecise-bare -e instructions -I
 record imprecise-old -e instructions --intr-regs=bx,xmm5
 echo 2 >/proc/sys/kernel/perf_event_paranoid
@@ -28,6 +29,7 @@ is ':P says in one line that it lowers its precision' "$(said default)" \
 	$'0\ncycles:P: precise samples lack ymm here; lowering the precision to 0, so IP and registers stay from one moment.'
 is 'and never allows skid' "$(attr default precise_ip sample_simd_regs_enabled)" '0 0x8001'
 is 'and has the values too' "$(in_loop default iregs)" "$YMM"
+is 'the registers are not blamed for a precision that the group cost' "$(said group)" 0
 is 'a bare -I gives an imprecise event the GPRs' "$(attr imprecise-bare sample_regs_intr sample_simd_regs_enabled)" '0xff0fff 0'
 is 'xmm5 works on an imprecise event' "$(in_loop imprecise-old iregs)" "$(regloop_vectors XMM 5 5)"
 is 'a user without privilege falls back to both :u and skid' \

@@ -316,6 +316,10 @@ void evsel__warn_regs_fallback(struct evsel *evsel)
 	offer = regs_probe__event(&attr);
 	missing = missing_names(&evsel->regs.request, &offer);
 
+	/* Nor for one that the event's group denied it. */
+	if (!skid && !missing.len)
+		return;
+
 	if (skid)
 		pr_warning("%s: precise samples lack %s here; allowing skid, so these come from the interrupt, after the IP.\n",
 			   evsel__name(evsel), missing.text);

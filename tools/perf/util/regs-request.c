@@ -8,17 +8,11 @@
 #include <linux/kernel.h>
 #include <linux/perf_event.h>
 
-#include "env.h"
 #include "perf_regs.h"
 #include "regs-request.h"
 #include "simd-regs.h"
 
 #define DIGITS "0123456789"
-
-const struct simd_arch *simd_arch__host(void)
-{
-	return simd_arch__find(perf_env__arch(NULL));
-}
 
 bool regs_set__empty(const struct regs_set *set)
 {
@@ -33,9 +27,10 @@ static int parse_number(const char *str, size_t len)
 	return atoi(str);
 }
 
-static bool has_prefix(const char *name, size_t len, const char *prefix)
+/* Are the first @len bytes of @name exactly @stem, which may be NULL? */
+static bool stem_is(const char *name, size_t len, const char *stem)
 {
-	return prefix && strlen(prefix) == len && !strncasecmp(name, prefix, len);
+	return stem && strlen(stem) == len && !strncasecmp(name, stem, len);
 }
 
 static bool add_simd(struct regs_request *request, enum regs_side side, const char *name)
@@ -48,11 +43,10 @@ static bool add_simd(struct regs_request *request, enum regs_side side, const ch
 	simd_arch__for_each_class(simd, class) {
 		u64 mask;
 
-		if (!name[len] && has_prefix(name, len, class->name)) {
+		if (!name[len] && stem_is(name, len, class->name)) {
 			mask = class->all;
 			request->modern_names = true;
-		} else if (has_prefix(name, len, class->name) ||
-			   has_prefix(name, len, class->alias)) {
+		} else if (stem_is(name, len, class->name) || stem_is(name, len, class->alias)) {
 			if (number < 0 || number > 63 || !(class->valid & BIT_ULL(number)))
 				return false;
 			mask = BIT_ULL(number);

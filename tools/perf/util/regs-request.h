@@ -8,7 +8,6 @@
 #include "regs-dump.h"
 
 struct perf_event_attr;
-struct simd_arch;
 
 /**
  * struct regs_set - Some registers.
@@ -50,8 +49,6 @@ enum regs_encoding {
 	/* The same, and registers may be taken later than a precise IP. */
 	REGS_ENCODING_SIMD_SKID,
 };
-
-const struct simd_arch *simd_arch__host(void);
 
 bool regs_set__empty(const struct regs_set *set);
 

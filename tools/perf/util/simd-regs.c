@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "env.h"
 #include "perf_regs.h"
 #include "simd-regs.h"
 
@@ -15,6 +16,11 @@ const struct simd_arch *simd_arch__find(const char *arch)
 	};
 
 	return strcmp(arch, "x86") ? &none : &simd_arch__x86;
+}
+
+const struct simd_arch *simd_arch__host(void)
+{
+	return simd_arch__find(perf_env__arch(NULL));
 }
 
 const struct simd_class *simd_arch__class(const struct simd_arch *simd, enum simd_bank bank,

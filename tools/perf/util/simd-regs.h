@@ -53,6 +53,7 @@ struct simd_arch {
 extern const struct simd_arch simd_arch__x86;
 
 const struct simd_arch *simd_arch__find(const char *arch);
+const struct simd_arch *simd_arch__host(void);
 const struct simd_class *simd_arch__class(const struct simd_arch *simd, enum simd_bank bank,
 					  unsigned int qwords);
 const char *simd_mode_reg_name(int id, const char *arch);

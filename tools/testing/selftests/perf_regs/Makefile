@@ -2,12 +2,10 @@
 ARCH ?= $(shell uname -m)
 
 ifneq ($(filter x86 x86_64,$(ARCH)),)
-TEST_GEN_PROGS := open_test layout_test values_test step_test avx512_test
-TEST_GEN_PROGS += context_test leak_test sharing_test
-TEST_GEN_PROGS += pebs_groups_test pebs_driver_test power_test
-TEST_GEN_PROGS_EXTENDED := damage_test describe soak
-TEST_PROGS_EXTENDED := summary.sh
-TEST_GEN_FILES := exec_loop_32 exec_loop_64
+TEST_GEN_PROGS := $(basename $(filter-out damage_test.c,$(wildcard *_test.c)))
+TEST_GEN_PROGS_EXTENDED := $(basename $(wildcard damage_test.c describe.c soak.c))
+TEST_PROGS_EXTENDED := $(wildcard summary.sh)
+TEST_GEN_FILES := $(if $(wildcard exec_loop.S),exec_loop_32 exec_loop_64)
 endif
 
 OVERRIDE_TARGETS := 1

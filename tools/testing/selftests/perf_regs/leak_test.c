@@ -18,7 +18,7 @@
 #define NR_SAMPLES	300
 /* The loop has few instructions of its own between system calls. */
 #define SHORT_PERIOD	101
-#define ALL_GPRS	(0xff0000 | (REG(DS) - 1))
+#define ALL_GPRS	(R8_TO_R15 | (REG(DS) - 1))
 
 /* Shares our CPU, and holds its state each time it gives way. */
 static void start_neighbour(void)

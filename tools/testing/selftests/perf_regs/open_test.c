@@ -2,6 +2,7 @@
 /* Which requests perf_event_open() takes, and the errno of the others. */
 #include <stddef.h>
 
+#include "lib/held.h"
 #include "lib/machine.h"
 #include "lib/source.h"
 
@@ -85,12 +86,14 @@ static void test_request(const struct variant *variant)
 {
 	const struct request *request = variant->row;
 	int expected = machine_has(request->uses) ? request->error : EINVAL;
-	const struct source *source;
+	static const enum source_id ids[] = { SOURCE_PAGE_FAULTS, SOURCE_COUNTER };
+	const enum source_id *id;
 	const u64 *side;
 
-	for_each_in(source, sources) {
-		if (source != &sources[SOURCE_PAGE_FAULTS] &&
-		    (source != &sources[SOURCE_COUNTER] || !machine_has(source->needs)))
+	for_each_in(id, ids) {
+		const struct source *source = &sources[*id];
+
+		if (!machine_has(source->needs))
 			continue;
 		for_each_in(side, all_sides) {
 			set_step("%s, %s", source->name, sides_name(*side));

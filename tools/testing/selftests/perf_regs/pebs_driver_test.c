@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 
+#include "lib/held.h"
 #include "lib/machine.h"
 #include "lib/source.h"
 #include "lib/step.h"
@@ -301,6 +302,7 @@ static void test_twins(const struct variant *variant)
 	struct event *event;
 
 	stepping_init(&stepping, &steppers[STEP_SSE], 1);
+	attr.sample_type |= PERF_SAMPLE_ID;
 	for_each_in(event, events) {
 		attr.precise_ip = event == events && machine_has(HAS_PDIST) ? 3 : 2;
 		event_open(event, &attr);
@@ -380,6 +382,7 @@ static void test_two_tasks(const struct variant *variant)
 	}
 	usleep(50000);
 
+	attr.sample_type |= PERF_SAMPLE_ID | PERF_SAMPLE_CPU;
 	event_open_on(&event, &attr, -1, sched_getcpu(), NULL);
 	while (seen[0] < NR_SAMPLES || seen[1] < NR_SAMPLES) {
 		event_enable(&event);
@@ -391,6 +394,7 @@ static void test_two_tasks(const struct variant *variant)
 			if (!ip_within(sample.ip, work_hold, work_probed))
 				continue;
 			require_eq(sample.tid, pids[second]);
+			require_eq(sample.cpu, sched_getcpu());
 			require_state(&sample, &sample.intr, &states[second]);
 			require_state(&sample, &sample.user, &states[second]);
 			seen[second]++;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
+#include "lib/held.h"
 #include "lib/machine.h"
 #include "lib/source.h"
 #include "lib/step.h"
@@ -98,10 +99,13 @@ static void test_late_cpu(const struct variant *variant)
 	struct perf_event_attr attr = source_widest_attr(variant->row, INTR | USER);
 	struct stepping stepping;
 	struct event event;
+	char online[64];
 
 	stepping_init(&stepping, &steppers[STEP_XRSTOR], 1);
 	leave_cpu(cpu);
-	set_cpu_online(cpu, false);
+	/* As a setting, so that a failure does not leave the CPU offline. */
+	snprintf(online, sizeof(online), "/sys/devices/system/cpu/cpu%d/online", cpu);
+	override_setting(online, "0");
 	event_open(&event, &attr);
 	set_cpu_online(cpu, true);
 	pin_to(cpu);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The IP, the GPRs and the vectors of a sample belong to one instruction. */
+#include "lib/held.h"
 #include "lib/machine.h"
 #include "lib/source.h"
 #include "lib/step.h"
@@ -75,7 +76,7 @@ static void test_gprs(const struct variant *variant)
 
 	attr.precise_ip = setup->precise_ip;
 	attr.sample_type |= INTR | USER;
-	attr.sample_regs_intr = 0xff0000 | (REG(CS) - 1);
+	attr.sample_regs_intr = R8_TO_R15 | (REG(CS) - 1);
 	attr.sample_regs_user = attr.sample_regs_intr;
 	event_open(&event, &attr);
 

@@ -358,6 +358,10 @@ static void find_components(void)
 	if (!__get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) || !(edx & CPUID_7_1_EDX_APX))
 		ksft_exit_skip("the CPU has no APX\n");
 
+	__cpuid(1, eax, ebx, ecx, edx);
+	if (!(ecx & bit_OSXSAVE))
+		ksft_exit_skip("XSAVE is turned off\n");
+
 	asm volatile("xgetbv" : "=a" (xcr0), "=d" (edx) : "c" (0));
 	if (!(xcr0 & BIT_ULL(XFEATURE_APX)))
 		ksft_exit_fail_msg("the CPU has APX, but the kernel has not enabled it\n");

@@ -98,7 +98,7 @@ static int test__names(struct test_suite *test __maybe_unused, int subtest __may
 	return TEST_OK;
 }
 
-#define PRECISE_MAX -1
+#define PRECISE_MAX (-1)
 
 static const struct attempts_case {
 	/* NULL for a bare -I */

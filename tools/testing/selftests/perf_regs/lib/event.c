@@ -34,12 +34,13 @@ int open_errno(struct perf_event_attr *attr)
 void event_open_on(struct event *event, const struct perf_event_attr *attr, pid_t pid, int cpu,
 		   const struct event *leader)
 {
-	*event = (struct event){ .attr = *attr, .ring_size = RING_SIZE };
+	*event = (struct event){ .attr = *attr };
 
 	event->fd = syscall(SYS_perf_event_open, &event->attr, pid, cpu, leader ? leader->fd : -1,
 			    PERF_FLAG_FD_CLOEXEC);
 	require(event->fd >= 0, "opening event %u:%#llx, precise_ip %d: %s", attr->type,
 		attr->config, attr->precise_ip, strerror(errno));
+	must(ioctl(event->fd, PERF_EVENT_IOC_ID, &event->id));
 
 	event->page = must(mmap(NULL, getpagesize() + RING_SIZE, PROT_READ | PROT_WRITE,
 				MAP_SHARED, event->fd, 0));
@@ -52,7 +53,7 @@ void event_open(struct event *event, const struct perf_event_attr *attr)
 
 void event_close(struct event *event)
 {
-	must(munmap(event->page, getpagesize() + event->ring_size));
+	must(munmap(event->page, getpagesize() + RING_SIZE));
 	must(close(event->fd));
 }
 
@@ -92,7 +93,7 @@ static const struct perf_event_header *take_record(struct event *event)
 	const char *ring = (const char *)event->page + event->page->data_offset;
 	u64 head = __atomic_load_n(&event->page->data_head, __ATOMIC_ACQUIRE);
 	u64 tail = event->page->data_tail;
-	u64 offset = tail % event->ring_size;
+	u64 offset = tail % RING_SIZE;
 	u64 size, before_end;
 
 	if (head == tail)
@@ -102,7 +103,7 @@ static const struct perf_event_header *take_record(struct event *event)
 	require(size && size % 8 == 0 && size <= head - tail, "a record claims %llu of %llu bytes",
 		size, head - tail);
 
-	before_end = size < event->ring_size - offset ? size : event->ring_size - offset;
+	before_end = size < RING_SIZE - offset ? size : RING_SIZE - offset;
 	memcpy(copy, ring + offset, before_end);
 	memcpy((char *)copy + before_end, ring, size - before_end);
 	__atomic_store_n(&event->page->data_tail, tail + size, __ATOMIC_RELEASE);
@@ -119,6 +120,8 @@ bool event_next(struct event *event, struct sample *sample)
 		switch (record->type) {
 		case PERF_RECORD_SAMPLE:
 			sample_parse(sample, &event->attr, record);
+			if (event->attr.sample_type & PERF_SAMPLE_ID)
+				require_eq(sample->id, event->id);
 			event->samples++;
 			return true;
 		case PERF_RECORD_LOST:

@@ -8,8 +8,8 @@
 struct event {
 	struct perf_event_attr attr;
 	int fd;
+	u64 id;
 	struct perf_event_mmap_page *page;
-	u64 ring_size;
 	/* Totals of the records that event_next() has passed */
 	u64 samples;
 	u64 lost_in_ring;

@@ -65,7 +65,7 @@ static const struct feature_name {
 	{ HAS_AESNI,	   "aesni",	  "AF_ALG with the AES-NI driver" },
 	{ HAS_HOTPLUG,	   "hotplug",	  "a CPU that can go offline" },
 	{ HAS_PM_TEST,	   "pm-test",	  "CONFIG_PM_DEBUG and suspend to RAM" },
-	{ HAS_FAIL_NTH,	   "fail-nth",	  "CONFIG_FAULT_INJECTION" },
+	{ HAS_FAIL_NTH,	   "fail-nth",	  "slab and page fault injection in debugfs" },
 	{ HAS_FLAGS,	   "flags",	  "CONFIG_PERF_SIMD_REGS_FLAGS" },
 };
 
@@ -346,7 +346,9 @@ static u64 kernel_features(void)
 	       feature_if(HAS_PM_TEST, exists("/sys/power/pm_test") &&
 			  read_file("/sys/power/mem_sleep") &&
 			  strstr(read_file("/sys/power/mem_sleep"), "deep")) |
-	       feature_if(HAS_FAIL_NTH, exists("/proc/self/fail-nth")) |
+	       feature_if(HAS_FAIL_NTH, exists("/proc/self/fail-nth") &&
+			  exists("/sys/kernel/debug/failslab") &&
+			  exists("/sys/kernel/debug/fail_page_alloc")) |
 	       feature_if(HAS_FLAGS, has_simd_flags());
 }
 

@@ -9,6 +9,7 @@
 #include "harness.h"
 
 #define REG(name)	BIT_ULL(PERF_REG_X86_##name)
+#define R8_TO_R15	(0xffULL << PERF_REG_X86_R8)
 #define EGPRS		0xffff000000ULL
 #define OLD_XMM_BITS	0xffffffff00000000ULL
 

@@ -96,18 +96,16 @@ void sample_parse(struct sample *sample, const struct perf_event_attr *attr,
 	const u64 *header = (const u64 *)record;
 	struct cursor cursor = { header + 1, header + record->size / 8 };
 	u64 type = attr->sample_type;
-	u64 ids;
 
 	*sample = (struct sample){ .size = record->size, .misc = record->misc, .words = cursor.at };
 
 	sample->ip = take_if(&cursor, type & PERF_SAMPLE_IP);
-	ids = take_if(&cursor, type & PERF_SAMPLE_TID);
-	sample->pid = ids;
-	sample->tid = ids >> 32;
+	sample->tid = take_if(&cursor, type & PERF_SAMPLE_TID) >> 32;
 	sample->time = take_if(&cursor, type & PERF_SAMPLE_TIME);
 	sample->addr = take_if(&cursor, type & PERF_SAMPLE_ADDR);
+	sample->id = take_if(&cursor, type & PERF_SAMPLE_ID);
 	sample->cpu = take_if(&cursor, type & PERF_SAMPLE_CPU);
-	sample->period = take_if(&cursor, type & PERF_SAMPLE_PERIOD);
+	take_if(&cursor, type & PERF_SAMPLE_PERIOD);
 
 	if (type & PERF_SAMPLE_READ) {
 		sample->nr_counts = attr->read_format & PERF_FORMAT_GROUP ? take(&cursor) : 1;
@@ -122,7 +120,7 @@ void sample_parse(struct sample *sample, const struct perf_event_attr *attr,
 	parse_side(&sample->user, attr, USER, &cursor);
 
 	sample->stack_size = take_if(&cursor, type & PERF_SAMPLE_STACK_USER);
-	sample->stack = take_words(&cursor, sample->stack_size / 8);
+	take_words(&cursor, sample->stack_size / 8);
 	sample->stack_used = take_if(&cursor, sample->stack_size);
 
 	sample->weight = take_if(&cursor, type & PERF_SAMPLE_WEIGHT_TYPE);

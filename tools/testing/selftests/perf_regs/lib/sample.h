@@ -20,14 +20,13 @@ struct side {
 
 struct sample {
 	u16 size, misc;
-	u32 pid, tid, cpu;
-	u64 ip, time, addr, period, weight, data_src, code_page_size;
+	u32 tid, cpu;
+	u64 ip, time, addr, id, weight, data_src, code_page_size;
 	u64 nr_counts;
 	const u64 *counts;
 	u64 nr_branches;
 	const struct perf_branch_entry *branches;
 	u64 stack_size, stack_used;
-	const u64 *stack;
 	const u64 *words;
 	struct side user, intr;
 };

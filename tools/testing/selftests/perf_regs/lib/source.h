@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kinds of event, and how to make each fire while a known state is held. */
+/* The kinds of event that can sample registers. */
 #ifndef PERF_REGS_SOURCE_H
 #define PERF_REGS_SOURCE_H
 
@@ -48,21 +48,5 @@ struct perf_event_attr uprobe_attr(const void *address);
 
 /* Handles @signal with work_handler(), which loads @image. */
 void catch_with_image(int signal, const struct image *image);
-
-/* Loads @image and runs work_hold() for @source. */
-void provoke(const struct source *source, const struct image *image);
-
-/*
- * Checks the samples that work_hold() left in @event: each side must show the
- * markers, @state and the right SSP.
- */
-void require_held(struct event *event, const struct state *state);
-
-/* Provokes and checks samples of @state until there are @count more. */
-void sample_held(struct event *event, const struct source *source, const struct state *state,
-		 u64 count);
-
-/* Opens @attr and does that with some state. */
-void test_held(const struct perf_event_attr *attr, const struct source *source, u64 count);
 
 #endif
