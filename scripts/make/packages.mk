@@ -15,10 +15,11 @@ deb: deb-kernel deb-tools ## Build Debian packages; CONFIG= picks the kernel's f
 deb-kernel: linux-tree packages-deb
 	@$(STAGE) deb-kernel scripts/packaging/kernel '$(CONFIG)' '$(DEBUG_INFO)' $(DEB_WORK) $(DEB)
 
-deb-tools: linux-tree tools packages-deb
+# perf's objects are shared with build/bin/perf. Debian's asciidoc needs Debian's Python first in PATH.
+deb-tools: perf tools packages-deb
 	@rm -rf $(DEB_WORK)/{linux-perf-simd,perf-regs}
-	@mkdir -p $(DEB_WORK)/{perf-obj,linux-perf-simd/usr/bin}
-	@$(STAGE) deb-perf $(PERF_MAKE) O=$(DEB_WORK)/perf-obj prefix=$(DEB_PERF_PREFIX) \
+	@mkdir -p $(DEB_WORK)/linux-perf-simd/usr/bin
+	@PATH=/usr/bin:$$PATH $(STAGE) deb-perf $(PERF_MAKE) prefix=$(DEB_PERF_PREFIX) \
 		DESTDIR=$(DEB_WORK)/linux-perf-simd install-tools install-tests install-man
 	@ln -rs $(DEB_WORK)/linux-perf-simd/{$(DEB_PERF_PREFIX)/bin/perf,usr/bin/perf_simd}
 	@DESTDIR=$(DEB_WORK)/perf-regs $(STAGE) deb-perf-regs cmake --install $(BUILD)/tools --prefix /usr
