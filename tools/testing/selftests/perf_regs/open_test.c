@@ -309,7 +309,8 @@ int main(int argc, char **argv)
 			 "precise: %s, allowing skid", set->name);
 	}
 
-	add_simple_test(test_precise_without_xmm, HAS_INTEL_PMU, "precise: XMM only if PEBS has it");
+	add_simple_test(test_precise_without_xmm, HAS_INTEL_PMU,
+			"precise: XMM only if PEBS has it");
 	add_simple_test(test_caps, HAS_PEBS, "precise: sysfs agrees with CPUID");
 	add_simple_test(test_bts, HAS_INTEL_PMU, "BTS is refused");
 	add_simple_test(test_ibs, HAS_IBS | HAS_ROOT | HAS_FLAGS, "IBS needs allow-skid");
