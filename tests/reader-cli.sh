@@ -168,4 +168,13 @@ is 'Ctrl-C, which ends perf record, lets the reader finish' "$? $(jq .samples ou
 
 is 'check describes this machine' "$(status check --format json) $(jq -r '.kernel, .events[0].name' output)" \
 	"0 $(uname -r)"$'\ncpu-clock:u'
+for command in dump report; do
+	is "$command names each wrong path to binaries, and goes on" \
+		"$(status "$command" -i zmm.data --symfs absent --buildid-dir zmm.data --vmlinux . && grep -e ': --' errors)" \
+		"0
+perf-regs: warning: --symfs absent: No such file or directory
+perf-regs: warning: --buildid-dir zmm.data: Not a directory
+perf-regs: warning: --vmlinux .: Is a directory"
+done
+
 tap_done

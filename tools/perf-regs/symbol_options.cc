@@ -1,28 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbol_options.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
+#include <fmt/core.h>
 
-#include <cerrno>
-#include <stdexcept>
+#include <filesystem>
 #include <system_error>
+
+#include "output.h"
 
 namespace perfregs::cli {
 namespace {
 
-void check_path(const std::string& option, const std::string& path, mode_t type) {
+void check_path(std::string_view option, const std::string& path, bool directory) {
   if (path.empty()) return;
-  const std::string what = option + " " + path;
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0 ||
-      (S_ISREG(status.st_mode) && access(path.c_str(), R_OK) != 0)) {
-    throw std::system_error(errno, std::generic_category(), what);
+  std::error_code error;
+  if (std::filesystem::is_directory(path, error) != directory && !error) {
+    error =
+        std::make_error_code(directory ? std::errc::not_a_directory : std::errc::is_a_directory);
   }
-  if ((status.st_mode & S_IFMT) != type) {
-    throw std::runtime_error(what +
-                             (type == S_IFDIR ? ": not a directory" : ": not a regular file"));
-  }
+  if (error) print_diagnostic(fmt::format("warning: {} {}: {}", option, path, error.message()));
 }
 
 }  // namespace
@@ -38,10 +34,10 @@ void add_symbol_options(std::vector<Option>& options, SymbolOptions& symbols) {
 }
 
 void check_symbol_options(const SymbolOptions& symbols) {
-  check_path("--symfs", symbols.symfs, S_IFDIR);
-  check_path("--buildid-dir", symbols.build_id_cache, S_IFDIR);
-  check_path("--vmlinux", symbols.vmlinux, S_IFREG);
-  check_path("--kallsyms", symbols.kallsyms, S_IFREG);
+  check_path("--symfs", symbols.symfs, /*directory=*/true);
+  check_path("--buildid-dir", symbols.build_id_cache, /*directory=*/true);
+  check_path("--vmlinux", symbols.vmlinux, /*directory=*/false);
+  check_path("--kallsyms", symbols.kallsyms, /*directory=*/false);
 }
 
 }  // namespace perfregs::cli

@@ -11,7 +11,7 @@ namespace perfregs::cli {
 
 void add_symbol_options(std::vector<Option>& options, SymbolOptions& symbols);
 
-// Throws if one of them names nothing of its kind, which the search for binaries would pass over.
+// Warns if one of them names nothing of its kind, which the search for binaries would pass over.
 void check_symbol_options(const SymbolOptions& symbols);
 
 }  // namespace perfregs::cli

@@ -6,13 +6,13 @@
 #include <cerrno>
 
 #include "check/advice.h"
+#include "command.h"
 #include "dump/lanes.h"
 #include "dump/register_list.h"
 #include "dump/text_buffer.h"
 #include "fixtures.h"
 #include "quoting.h"
 #include "report/name_lists.h"
-#include "symbol_options.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);
 
@@ -90,22 +90,6 @@ TEST(Options, CommasWithinANameDoNotEndIt) {
               ElementsAre("mem:0x10/8:w", "cpu/event=1,umask=2,inv/pp", "cycles"));
   EXPECT_THAT(rejoin_templates({"f<int", " long>", "g"}),
               testing::IsSupersetOf({"f<int, long>", "g"}));
-}
-
-TEST(Options, AWrongPathToBinariesIsNamed) {
-  const auto complaint = [](const SymbolOptions& options) -> std::string {
-    try {
-      check_symbol_options(options);
-      return "";
-    } catch (const std::runtime_error& error) {
-      return error.what();
-    }
-  };
-  EXPECT_EQ(complaint({"/", "/", "/bin/sh", "/bin/sh"}), "");
-  EXPECT_EQ(complaint({"/no/such", "", "", ""}), "--symfs /no/such: No such file or directory");
-  EXPECT_EQ(complaint({"", "/bin/sh", "", ""}), "--buildid-dir /bin/sh: not a directory");
-  EXPECT_EQ(complaint({"", "", "/", ""}), "--vmlinux /: not a regular file");
-  EXPECT_EQ(complaint({"", "", "", "/no/such"}), "--kallsyms /no/such: No such file or directory");
 }
 
 TEST(Fixtures, SurviveTheCorruptionOfAnyByte) {
