@@ -13,16 +13,16 @@ for file in $(ours "${KERNEL_C[@]}"); do
 	check "checkpatch $file" checkpatch --file "$file"
 done
 
-# What the patches add whole was checked above; this is their messages and hooks.
-# The table of CPU features has a spacing of its own.
-hooks_and_message() {
-	git -C "$BUILD/linux" format-patch --stdout --signoff --diff-filter=MD "$1^!" \
-		-- ':!*/cpufeatures.h' >"$SCRATCH/patch"
-	[ -s "$SCRATCH/patch" ] || return 0
-	! checkpatch "$SCRATCH/patch" | grep ERROR:
+# Warnings about the files that a patch adds were checked above.
+patch_has_no_error() {
+	local name email
+	IFS='|' read -r name email < <(git -C "$BUILD/linux" log -1 --format='%an|%ae' "$1")
+	git -C "$BUILD/linux" -c user.name="$name" -c user.email="$email" \
+		format-patch --stdout --signoff "$1^!" >"$SCRATCH/patch" &&
+		! checkpatch "$SCRATCH/patch" | grep ERROR:
 }
 while read -r commit subject; do
-	check "checkpatch $subject" hooks_and_message "$commit"
+	check "checkpatch $subject" patch_has_no_error "$commit"
 done < <(git -C "$BUILD/linux" log --reverse --format='%H %s' base..HEAD)
 
 for file in $(ours "${QEMU_C[@]}"); do
