@@ -27,20 +27,23 @@ unexport PREFIX
 
 # The parts add their targets to these lists.
 ALL :=
-TEST_DEPS :=
-LINT :=
 BENCH :=
 FUZZ :=
 include $(sort $(wildcard scripts/make/*.mk))
 
-.PHONY: all test lint bench fuzz clean help FORCE
+# A suite lists the targets that it needs, on a line that starts with "# Needs:".
+# $(call needs,PATTERNS)
+needs = $(shell sed -n 's/^$(HASH) Needs: //p' /dev/null $(wildcard $(1:%=tests/%.sh)))
+HASH := \#
+
+.PHONY: all test lint bench fuzz clean help nothing FORCE
 
 all: $(ALL) ## Build the kernel, perf, QEMU and perf-regs
 
-test: packages-test all $(TEST_DEPS) $(LINT) ## Build, lint and run every test; TESTS= picks suites
+test: packages-test $(call needs,$(or $(TESTS),*)) ## Lint and run every test; TESTS= picks suites
 	@CORPUS='$(abspath $(CORPUS))' scripts/run-tests $(TESTS)
 
-lint: packages-test qemu-tree $(LINT) ## Run the linters and type checkers
+lint: packages-test $(call needs,lint-*) ## Run the linters and type checkers
 	@CORPUS= scripts/run-tests $(basename $(notdir $(wildcard tests/lint-*.sh)))
 
 bench: packages-bench $(BENCH) ## Run the benchmarks

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The kernel keeps R16-R31, whether it saves them in the compacted format or the standard one.
+# Needs: guest apx-selftest
 # shellcheck source=scripts/lib/tap.sh
 . "$(dirname "$0")/../scripts/lib/tap.sh"
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The PEBS decoder on its own: in user space with sanitizers, and under KUnit.
+# Needs: guest decoder-tests
 . "$(dirname "$0")/../scripts/lib/tap.sh"
 
 gtests property "$BUILD/decoder/property_test"

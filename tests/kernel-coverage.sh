@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Each of our kselftests runs in some guest, and the headers that they use stand alone.
+# Needs: selftests
 # shellcheck source=scripts/lib/tap.sh
 . "$(dirname "$0")/../scripts/lib/tap.sh"
 . "$TOP/tests/kernel/runs.sh"

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # checkpatch for all C and for the series; sparse and W=1 for the kernel's source.
+# Needs: kernel qemu-tree
 . "$(dirname "$0")/../scripts/lib/lint.sh"
 
 # The PMU's boot line is made of continuations, and user space has other headers.

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # clang-tidy for libperfregs and perf-regs. Nearly all its time goes to the standard headers, so the
 # files of a directory are linted as one, and their private names must differ.
+# Needs: tools-tests
 . "$(dirname "$0")/../scripts/lib/lint.sh"
 
 # together NAME FILE...: with the flags of the first file, and those that the examples need.

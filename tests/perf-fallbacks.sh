@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # perf record where a machine or a kernel cannot do what was asked.
+# Needs: guest stock-kernels
 # shellcheck source=tests/perf/host.sh
 . "$(dirname "$0")/perf/host.sh"
 

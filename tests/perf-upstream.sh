@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The tests in tools/perf that open events: the attr tests, and our shell test.
+# Needs: guest
 # shellcheck source=tests/perf/host.sh
 . "$(dirname "$0")/perf/host.sh"
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What our patches add to QEMU, as a guest and as QEMU's user see it.
+# Needs: guest qemu-test
 . "$(dirname "$0")/../scripts/lib/tap.sh"
 
 # guest PROFILE CPUS XCR0 XSS FILTER

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What perf-regs promises on its command line: formats, exit statuses, pipes and terminals.
+# Needs: tools-tests
 # shellcheck source=scripts/lib/tap.sh
 . "$(dirname "$0")/../scripts/lib/tap.sh"
 PATH=$BUILD/bin:$PATH

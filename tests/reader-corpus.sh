@@ -3,6 +3,7 @@
 # Recordings made by other people, on other machines. CORPUS is a directory with a MANIFEST.tsv: a
 # heading, then for each file its name and its number of samples ("-" if it must be refused). The
 # words "not records" in a line mark a file with damage after its samples.
+# Needs: tools
 # shellcheck source=scripts/lib/tap.sh
 . "$(dirname "$0")/../scripts/lib/tap.sh"
 PATH=$BUILD/bin:$PATH

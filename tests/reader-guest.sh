@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # perf-regs against the real thing: recordings that perf made in a guest, read by both, and what
 # `check` says of each CPU.
+# Needs: guest stock-kernels
 # shellcheck source=tests/perf/host.sh
 . "$(dirname "$0")/perf/host.sh"
 

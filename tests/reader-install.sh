@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # make install: the library as other projects use it, the man page and the completion.
+# Needs: tools-tests
 # shellcheck source=scripts/lib/tap.sh
 . "$(dirname "$0")/../scripts/lib/tap.sh"
 

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # perf-regs report on recordings from a guest: filters, formats, and what it says when registers or
 # binaries are lacking.
+# Needs: guest examples
 # shellcheck source=tests/perf/host.sh
 . "$(dirname "$0")/perf/host.sh"
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The page of perf-regs report --html, as Chromium shows it.
+# Needs: guest examples
 # shellcheck source=tests/perf/host.sh
 . "$(dirname "$0")/perf/host.sh"
 

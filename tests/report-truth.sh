@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The report on programs whose answer is known by construction: each source file in
 # tools/perf-regs/examples derives its own.
+# Needs: guest examples bochs
 # shellcheck source=tests/perf/host.sh
 . "$(dirname "$0")/perf/host.sh"
 

@@ -4,6 +4,7 @@
 # silicon, so they judge the model: they must find the PMU that it claims to
 # be, give the right values, and neither warn nor touch an MSR that it lacks.
 # scripts/vm fails on the last two.
+# Needs: guest stock-kernels model-tests
 . "$(dirname "$0")/../scripts/lib/tap.sh"
 
 readonly COUNTING='Counting.*:Sampling.*'

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Assembling, refreshing and exporting, on a small stand-in for Linux.
+# Needs: packages-build
 . "$(dirname "$0")/../scripts/lib/tap.sh"
 
 export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_SYSTEM=/dev/null

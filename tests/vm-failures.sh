@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # scripts/vm fails, and says why, when the guest is in trouble or the request is wrong.
+# Needs: guest stock-kernels bochs
 # shellcheck disable=SC2016 # the guests expand these
 # shellcheck source=scripts/lib/tap.sh
 . "$(dirname "$0")/../scripts/lib/tap.sh"

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # scripts/vm: what a command sees and leaves behind, in each kind of guest.
+# Needs: guest stock-kernels bochs
 # shellcheck disable=SC2016 # the guests expand these
 # shellcheck source=scripts/lib/tap.sh
 . "$(dirname "$0")/../scripts/lib/tap.sh"

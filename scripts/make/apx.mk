@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # The kselftest of the kernel's APX state, for tests/apx.sh.
 
-TEST_DEPS += $(BUILD)/apx/apx_state
+.PHONY: apx-selftest
+apx-selftest: $(BUILD)/apx/apx_state
 
 $(BUILD)/apx/apx_state: tools/testing/selftests/x86/apx_state.c | linux-tree
 	@mkdir -p $(@D)

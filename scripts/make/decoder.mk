@@ -10,10 +10,10 @@ DECODER_FLAGS := -O2 -g -Wall -Wextra -Werror -fsanitize=address,undefined -fno-
 	-isystem $(TOP)/$(dir $(DECODER_SOURCE))
 FUZZ_RUNS ?= 5000000
 
-TEST_DEPS += $(DECODER)/property_test
-LINT += $(DECODER)/property_test
 FUZZ += fuzz-decoder
-.PHONY: fuzz-decoder
+.PHONY: decoder-tests fuzz-decoder
+
+decoder-tests: $(DECODER)/property_test
 
 $(DECODER)/property_test: DECODER_LIBS := -lgtest -lgtest_main
 $(DECODER)/fuzzer: DECODER_FLAGS += -fsanitize=fuzzer

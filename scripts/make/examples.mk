@@ -7,8 +7,6 @@ EXAMPLES := $(patsubst tools/perf-regs/examples/%.cc,$(BUILD)/examples/%,$(EXAMP
 EXAMPLE_FLAGS := -std=c++20 -O2 -g -Wall -Wextra -Werror -mavx2 -mfma -fno-tree-vectorize \
 	-ffp-contract=off
 
-TEST_DEPS += examples
-
 .PHONY: examples
 examples: $(EXAMPLES) ## Build the example programs, in build/examples
 

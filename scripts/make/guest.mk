@@ -2,8 +2,10 @@
 # Debian's own kernels, perf and Bochs, which scripts/vm runs unmodified.
 
 FETCH := scripts/guest/fetch
-.PHONY: stock-kernels stock-perf bochs
-TEST_DEPS += stock-kernels bochs
+.PHONY: guest stock-kernels stock-perf bochs
+
+# All that scripts/vm boots and puts into a guest.
+guest: kernel qemu perf tools
 
 stock-kernels: $(BUILD)/stock/vmlinuz-6.12 $(BUILD)/stock/vmlinuz-newest ## Fetch Debian's kernels into build/stock
 stock-perf: $(BUILD)/stock/perf-newest ## Fetch Debian's newest perf into build/stock

@@ -6,9 +6,8 @@ KBUILD = $(MAKE) -j$(JOBS) CC='$(TOP)/scripts/kernel-ccache gcc' HOSTCC='ccache 
 	 LOCALVERSION= KBUILD_BUILD_TIMESTAMP=@0 KBUILD_BUILD_VERSION=1
 
 ALL += kernel
-LINT += kernel $(BUILD)/bench/sample_cost
 BENCH += bench-kernel
-.PHONY: kernel debug-kernel bench-kernel
+.PHONY: kernel debug-kernel sample-cost bench-kernel
 
 kernel: $(BUILD)/bzImage ## Build the guest kernel, build/bzImage
 debug-kernel: $(BUILD)/bzImage-debug ## Build a small one with KASAN, UBSAN and lockdep
@@ -44,6 +43,8 @@ $(BUILD)/linux-newest.stamp: | packages-build
 		newest=$$(scripts/debian search trixie-backports "^linux-source-[0-9]" | tail -n 1); \
 		unpack_source "$$(scripts/debian deb trixie-backports $$newest)" $(basename $@)'
 	@touch $@
+
+sample-cost: $(BUILD)/bench/sample_cost
 
 $(BUILD)/bench/sample_cost: tests/bench/sample_cost.cc $(BUILD)/selftests/headers.stamp
 	@mkdir -p $(@D)

@@ -17,5 +17,3 @@ model-tests: $(MODEL_LIB) | packages-test
 	@$(STAGE) model-tests sh -c '$(MODEL_CONFIGURE) -DPMU_MODEL_TESTS=ON && ninja -C $(BUILD)/model -j$(JOBS)'
 
 ALL += model
-TEST_DEPS += model-tests
-LINT += model-tests

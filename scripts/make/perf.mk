@@ -24,7 +24,8 @@ $(BUILD)/bin/perf: $(PERF_OBJ)/sources scripts/make/perf.mk
 	@install -D $(PERF_OBJ)/perf $@.new
 	@mv $@.new $@
 
-TEST_DEPS += $(BUILD)/perf-tests/scale
+.PHONY: perf-tests
+perf-tests: $(BUILD)/perf-tests/scale
 
 # Without optimisation, so that the calls keep their arguments.
 $(BUILD)/perf-tests/%: tests/perf/%.cc | packages-build

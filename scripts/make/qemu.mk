@@ -26,8 +26,9 @@ QEMU_TEST_FLAGS := -std=c++20 -Wall -Wextra -Werror -mno-red-zone -I$(TOP)/tools
 QEMU_TEST_SOURCES := $(wildcard tests/qemu/*.cc) \
 	$(addprefix tools/pmu-model/guest/,event.cc machine.cc workloads.cc)
 
-TEST_DEPS += $(QEMU_TEST)/guest-test
-LINT += $(QEMU_TEST)/compile_flags.txt
+.PHONY: qemu-test qemu-test-flags
+qemu-test: $(QEMU_TEST)/guest-test
+qemu-test-flags: $(QEMU_TEST)/compile_flags.txt
 
 $(QEMU_TEST)/compile_flags.txt: scripts/make/qemu.mk
 	@mkdir -p $(@D)

@@ -6,7 +6,6 @@ SELFTEST_SOURCES := $(BUILD)/linux/tools/testing/selftests
 SOAK_SAMPLES ?= 10000000
 SOAK_VM ?= --cpu diamondrapids --model skid=50 --model split=random
 
-TEST_DEPS += bundle
 .PHONY: selftests bundle soak
 
 # The host's headers lack these. They need none of the clean-up of "make headers".

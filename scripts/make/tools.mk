@@ -35,7 +35,5 @@ fuzz-reader: | packages-tools packages-test ## Fuzz the perf.data reader for FUZ
 	@tail -n 1 $(BUILD)/logs/fuzz-reader.log
 
 ALL += tools
-TEST_DEPS += tools-tests
-LINT += tools-tests
 BENCH += bench-tools
 FUZZ += fuzz-reader
