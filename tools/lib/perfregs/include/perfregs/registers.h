@@ -35,6 +35,7 @@ enum Gpr : unsigned {
   kR8,        // R9 to R15 follow
   kR16 = 24,  // R17 to R31 follow
   kSsp = 40,
+  kMxcsr = 63,  // only with RegisterSet::simd_abi; without it, this bit is half of XMM15
 };
 }  // namespace x86
 
@@ -55,7 +56,7 @@ struct RegisterSet {
   std::array<uint8_t, 64> vector_slot{};
   std::array<uint8_t, 32> predicate_slot{};
 
-  // Lower-case names: "ax", "r16", "ssp"; "zmm31"; "k1".
+  // Lower-case names: "ax", "r16", "ssp", "mxcsr"; "zmm31"; "k1".
   std::string gpr_name(unsigned n) const;
   std::string vector_name(unsigned n) const;
   std::string predicate_name(unsigned n) const;
@@ -75,6 +76,12 @@ class Registers {
   std::optional<uint64_t> gpr(unsigned n) const {
     if (!collected() || !has(set_->gprs, n)) return std::nullopt;
     return gprs_[set_->gpr_slot[n]];
+  }
+
+  // Unlike gpr(x86::kMxcsr), never takes half of an old-style XMM15 for it.
+  std::optional<uint32_t> mxcsr() const {
+    if (!collected() || !set_->simd_abi || set_->arch != Arch::kX86) return std::nullopt;
+    return gpr(x86::kMxcsr);
   }
 
   // Least significant qword first; empty if not collected. A narrowed sample holds fewer qwords

@@ -12,6 +12,7 @@ std::string x86_gpr_name(unsigned n, bool simd_abi) {
   if (n < x86::kR8) return kNames[n];
   if (n < (simd_abi ? x86::kSsp : x86::kR16)) return numbered("r", n - x86::kR8 + 8);
   if (simd_abi && n == x86::kSsp) return "ssp";
+  if (simd_abi && n == x86::kMxcsr) return "mxcsr";
   // Half of an XMM register, asked for without the other half.
   if (!simd_abi && n >= 32) return numbered("xmm", (n - 32) / 2) + (n % 2 == 0 ? "_lo" : "_hi");
   return numbered("reg", n);
