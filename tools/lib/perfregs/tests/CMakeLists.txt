@@ -4,7 +4,7 @@ target_compile_options(perfregs-builder PRIVATE -O0)
 target_include_directories(perfregs-builder PUBLIC .)
 target_link_libraries(perfregs-builder PUBLIC perfregs PRIVATE PkgConfig::PERFREGS_DEPS)
 
-perfregs_add_test(reader-test damage_test.cc file_test.cc sample_test.cc)
+perfregs_add_test(reader-test damage_test.cc file_test.cc recorder_data_test.cc sample_test.cc)
 target_link_libraries(reader-test PRIVATE perfregs-builder)
 
 add_subdirectory(analysis)

@@ -8,6 +8,7 @@ target_sources(perfregs PRIVATE
   index.cc
   input_file.cc
   record_stream.cc
+  recorder_data.cc
   recording.cc
   registers.cc
   sample_parser.cc
