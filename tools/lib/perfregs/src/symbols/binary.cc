@@ -10,6 +10,10 @@ std::string_view Binary::name() const {
   return std::string_view(path()).substr(path().rfind('/') + 1);
 }
 
+const std::string& Binary::build_id() {
+  return file() != nullptr ? file_->build_id() : identity_.build_id;
+}
+
 uint64_t Binary::address_of(uint64_t position) {
   load();
   if (kind_ == Kind::kKernel) return position + relocation_;
@@ -72,6 +76,7 @@ void Binary::load_file(FoundFile found) {
     symbols_.add_elf_symbols(*file_, ".dynsym");
   }
   symbols_.add_plt_stubs(*file_);
+  symbols_.set_code(*file_);
 }
 
 void Binary::load_kernel() {

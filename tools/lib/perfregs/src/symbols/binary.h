@@ -27,12 +27,17 @@ class Binary {
   Binary(Kind kind, Identity identity, const Finder& finder, Binary* kernel = nullptr);
 
   bool in_kernel() const { return kind_ == Kind::kKernel || kind_ == Kind::kModule; }
+  // Code that a JIT compiler wrote to anonymous or memfd memory.
+  bool generated() const { return kind_ == Kind::kGenerated; }
   const std::string& path() const { return identity_.path; }
   // As perf's dso column has it.
   std::string_view name() const;
 
+  // In hex: the file's, or the recorded one if the file is not at hand. It may be empty.
+  const std::string& build_id();
   // The position itself, if the file is not at hand.
   uint64_t address_of(uint64_t position);
+  // The innermost function around an address. Those without a symbol come from the unwind tables.
   const FunctionSymbol* function_at(uint64_t address);
   std::string_view name_of(const FunctionSymbol& function);
   // The file with the code, or null.

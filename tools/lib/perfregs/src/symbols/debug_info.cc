@@ -8,27 +8,12 @@
 #include <string_view>
 
 #include "perfregs/recording.h"
+#include "symbols/die.h"
 #include "symbols/elf_file.h"
 #include "symbols/parallel.h"
 
 namespace perfregs {
 namespace {
-
-std::vector<Dwarf_Die> children(Dwarf_Die parent) {
-  std::vector<Dwarf_Die> result;
-  Dwarf_Die child;
-  for (int end = dwarf_child(&parent, &child); end == 0; end = dwarf_siblingof(&child, &child)) {
-    result.push_back(child);
-  }
-  return result;
-}
-
-std::optional<Dwarf_Word> number(Dwarf_Die& die, unsigned name) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word value = 0;
-  if (dwarf_formudata(dwarf_attr_integrate(&die, name, &attribute), &value) != 0) return {};
-  return value;
-}
 
 // The inlined calls that hold an address, outermost first.
 std::vector<Dwarf_Die> inlined_calls(Dwarf_Die scope, uint64_t address) {
@@ -76,7 +61,7 @@ Parameter::Kind kind_of(Dwarf_Die& type) {
       return Parameter::Kind::kOther;
   }
   if (dwarf_bytesize(&type) > 8) return Parameter::Kind::kOther;
-  switch (number(type, DW_AT_encoding).value_or(0)) {
+  switch (number_of(type, DW_AT_encoding).value_or(0)) {
     case DW_ATE_signed:
     case DW_ATE_signed_char:
       return Parameter::Kind::kSigned;
@@ -203,12 +188,38 @@ SourceLine DebugInfo::line_at(uint64_t address) {
   Dwarf_Files* files = nullptr;
   if (!function || dwarf_getsrcfiles(&*unit, &files, nullptr) != 0) return result;
   for (auto calls = inlined_calls(*function, address); !calls.empty(); calls.pop_back()) {
-    const auto index = number(calls.back(), DW_AT_call_file);
+    const auto index = number_of(calls.back(), DW_AT_call_file);
     file = index ? dwarf_filesrc(files, *index, nullptr, nullptr) : nullptr;
     if (file == nullptr || is_system_header(file)) continue;
-    return {file, static_cast<unsigned>(number(calls.back(), DW_AT_call_line).value_or(0))};
+    return {file, static_cast<unsigned>(number_of(calls.back(), DW_AT_call_line).value_or(0))};
   }
   return result;
+}
+
+std::vector<InlineFrame> DebugInfo::frames_at(uint64_t address) {
+  auto unit = unit_at(address);
+  if (!unit) return {};
+  SourceLine source;
+  Dwarf_Line* row = dwarf_getsrc_die(&*unit, address);
+  const char* file = dwarf_linesrc(row, nullptr, nullptr);
+  if (int line = 0; file != nullptr && dwarf_lineno(row, &line) == 0) {
+    source = {file, static_cast<unsigned>(line)};
+  }
+  const auto function = function_at(*unit, address);
+  if (!function) return {};
+
+  std::vector<InlineFrame> frames;
+  Dwarf_Files* files = nullptr;
+  dwarf_getsrcfiles(&*unit, &files, nullptr);
+  for (auto calls = inlined_calls(*function, address); !calls.empty(); calls.pop_back()) {
+    frames.push_back({names_.of(calls.back()), source});
+    const auto index = number_of(calls.back(), DW_AT_call_file);
+    file = index ? dwarf_filesrc(files, *index, nullptr, nullptr) : nullptr;
+    source = {file != nullptr ? file : "",
+              static_cast<unsigned>(number_of(calls.back(), DW_AT_call_line).value_or(0))};
+  }
+  frames.push_back({names_.of(*function), source});
+  return frames;
 }
 
 std::optional<Signature> DebugInfo::signature_at(uint64_t address) {
@@ -227,7 +238,7 @@ std::optional<Signature> DebugInfo::signature_at(uint64_t address) {
     if (const char* name = dwarf_diename(&child)) parameter.name = name;
     if (auto type = type_of(child)) {
       parameter.kind = kind_of(*type);
-      parameter.size = number(*type, DW_AT_byte_size).value_or(sizeof(uint64_t));
+      parameter.size = number_of(*type, DW_AT_byte_size).value_or(sizeof(uint64_t));
     }
     parameter.dwarf_register = register_at(child, address);
   }

@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "symbols/function_names.h"
+
 namespace perfregs {
 
 class ElfFile;
@@ -18,6 +20,11 @@ class ElfFile;
 struct SourceLine {
   std::string file;  // empty if unknown
   unsigned line = 0;
+};
+
+struct InlineFrame {
+  std::string function;  // qualified and demangled, without parameters; empty if unknown
+  SourceLine source;     // the line in that function
 };
 
 struct Parameter {
@@ -46,6 +53,8 @@ class DebugInfo {
 
   // For an inlined intrinsic or system header, the line that used it.
   SourceLine line_at(uint64_t address);
+  // The chain of inlined functions, innermost first, ending with the real one. Empty without DWARF.
+  std::vector<InlineFrame> frames_at(uint64_t address);
   // Of the function around an address.
   std::optional<Signature> signature_at(uint64_t address);
 
@@ -57,6 +66,7 @@ class DebugInfo {
 
   std::vector<std::unique_ptr<char[]>> inflated_;
   Dwarf* dwarf_ = nullptr;
+  FunctionNames names_;
   std::map<Dwarf_Off, std::vector<Dwarf_Die>> functions_;  // by unit
 };
 

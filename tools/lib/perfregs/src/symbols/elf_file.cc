@@ -97,6 +97,15 @@ std::span<const uint8_t> ElfFile::code_at(uint64_t address) const {
   return {};
 }
 
+uint64_t ElfFile::number(std::span<const uint8_t> bytes) const {
+  const bool big_endian = header_.e_ident[EI_DATA] == ELFDATA2MSB;
+  uint64_t value = 0;
+  for (size_t n = 0; n < bytes.size(); ++n) {
+    value = value << 8 | bytes[big_endian ? n : bytes.size() - 1 - n];
+  }
+  return value;
+}
+
 Elf_Scn* ElfFile::section(std::string_view name) const {
   size_t names = 0;
   if (elf_getshdrstrndx(elf_, &names) != 0) return nullptr;

@@ -15,6 +15,13 @@
 
 namespace perfregs {
 
+struct AddressRange {
+  uint64_t start = 0;
+  uint64_t end = 0;
+
+  bool contains(uint64_t address) const { return address >= start && address < end; }
+};
+
 class ElfFile {
  public:
   // Null unless `path` is a regular ELF file that can be read.
@@ -27,6 +34,8 @@ class ElfFile {
   ~ElfFile();
 
   Elf* elf() const { return elf_; }
+  const GElf_Ehdr& header() const { return header_; }
+  bool is_64_bit() const { return header_.e_ident[EI_CLASS] == ELFCLASS64; }
   unsigned machine() const { return header_.e_machine; }
   // In lower-case hex; empty if it has none.
   const std::string& build_id() const { return build_id_; }
@@ -42,6 +51,8 @@ class ElfFile {
   std::span<const uint8_t> code_at(uint64_t address) const;
   // Null if the section is absent or has no contents.
   Elf_Scn* section(std::string_view name) const;
+  // Up to 8 bytes, in the file's byte order.
+  uint64_t number(std::span<const uint8_t> bytes) const;
 
  private:
   explicit ElfFile(Elf* elf) : elf_(elf) {}

@@ -1,19 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "symbols/symbol_table.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
 #include <cstring>
-#include <memory>
 #include <tuple>
 
+#include "symbols/demangle.h"
+#include "symbols/eh_frame.h"
 #include "symbols/elf_file.h"
 #include "symbols/read_file.h"
-
-// libiberty would declare basename() in a way that clashes with glibc.
-#define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
 
 namespace perfregs {
 namespace {
@@ -62,6 +60,36 @@ auto rank(const FunctionSymbol& symbol) {
                     -static_cast<int64_t>(symbol.raw_name.size()));
 }
 
+// Sorts by address, and keeps the best name for each.
+void sort_symbols(std::vector<FunctionSymbol>& symbols) {
+  const auto by_start = [](const auto& a, const auto& b) { return a.start < b.start; };
+  // kallsyms is in order up to its modules.
+  const auto unsorted = std::is_sorted_until(symbols.begin(), symbols.end(), by_start);
+  std::stable_sort(unsorted, symbols.end(), by_start);
+  std::inplace_merge(symbols.begin(), unsorted, symbols.end(), by_start);
+
+  size_t kept = 0;
+  for (const FunctionSymbol& symbol : symbols) {
+    if (kept == 0 || symbols[kept - 1].start != symbol.start) {
+      symbols[kept++] = symbol;
+    } else if (rank(symbol) < rank(symbols[kept - 1])) {
+      symbols[kept - 1] = symbol;
+    }
+  }
+  symbols.resize(kept);
+}
+
+// The innermost of sorted symbols around an address.
+const FunctionSymbol* find_in(std::span<const FunctionSymbol> symbols, uint64_t address) {
+  const auto above = std::ranges::upper_bound(symbols, address, {}, &FunctionSymbol::start);
+  if (above == symbols.begin()) return nullptr;
+  const FunctionSymbol* symbol = &above[-1];
+  for (; address - symbol->start >= symbol->size; symbol -= symbol->enclosed_by) {
+    if (symbol->enclosed_by == 0) return nullptr;
+  }
+  return symbol;
+}
+
 }  // namespace
 
 bool SymbolTable::add_elf_symbols(const ElfFile& file, std::string_view section_name) {
@@ -71,14 +99,15 @@ bool SymbolTable::add_elf_symbols(const ElfFile& file, std::string_view section_
     GElf_Sym symbol;
     if (gelf_getsym(table.data, n, &symbol) == nullptr || symbol.st_shndx == SHN_UNDEF) continue;
     const unsigned type = GELF_ST_TYPE(symbol.st_info);
-    if (type != STT_FUNC && type != STT_GNU_IFUNC) {
-      // Hand-written assembly often has bare labels.
-      GElf_Shdr home;
-      if (type != STT_NOTYPE || symbol.st_shndx >= SHN_LORESERVE ||
-          gelf_getshdr(elf_getscn(file.elf(), symbol.st_shndx), &home) == nullptr ||
-          (home.sh_flags & SHF_EXECINSTR) == 0) {
-        continue;
-      }
+    const bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
+    // Hand-written assembly often has bare labels.
+    if (!is_function && type != STT_NOTYPE) continue;
+    GElf_Shdr home{};
+    if ((!is_function || symbol.st_size == 0) &&
+        (symbol.st_shndx >= SHN_LORESERVE ||
+         gelf_getshdr(elf_getscn(file.elf(), symbol.st_shndx), &home) == nullptr ||
+         (home.sh_flags & SHF_EXECINSTR) == 0 || symbol.st_value - home.sh_addr >= home.sh_size)) {
+      continue;
     }
     const char* name = elf_strptr(file.elf(), table.header.sh_link, symbol.st_name);
     // Arm marks code and data with "$x" and "$d", and Thumb functions with bit 0.
@@ -87,8 +116,13 @@ bool SymbolTable::add_elf_symbols(const ElfFile& file, std::string_view section_
 
     const unsigned bind = GELF_ST_BIND(symbol.st_info);
     const Binding strong = bind == STB_LOCAL ? Binding::kLocal : Binding::kGlobal;
-    symbols_.push_back(
-        {symbol.st_value, symbol.st_size, name, bind == STB_WEAK ? Binding::kWeak : strong});
+    const Binding binding = bind == STB_WEAK ? Binding::kWeak : strong;
+    if (symbol.st_size != 0) {
+      symbols_.push_back({symbol.st_value, symbol.st_size, name, binding});
+    } else {
+      const uint64_t rest = home.sh_addr + home.sh_size - symbol.st_value;
+      labels_.push_back({symbol.st_value, std::min(rest, kLongestUnsizedSymbol), name, binding});
+    }
   }
   return table.size != 0;
 }
@@ -162,57 +196,88 @@ void SymbolTable::add_perf_map(const std::string& path) {
 }
 
 std::optional<uint64_t> SymbolTable::address_of(std::string_view raw_name) const {
-  for (const FunctionSymbol& symbol : symbols_) {
-    if (symbol.raw_name == raw_name) return symbol.start;
+  for (const auto* table : {&labels_, &symbols_}) {
+    const auto found = std::ranges::find(*table, raw_name, &FunctionSymbol::raw_name);
+    if (found != table->end()) return found->start;
   }
   return std::nullopt;
 }
 
 void SymbolTable::index() {
-  const auto by_start = [](const auto& a, const auto& b) { return a.start < b.start; };
-  // kallsyms is in order up to its modules.
-  const auto unsorted = std::is_sorted_until(symbols_.begin(), symbols_.end(), by_start);
-  std::stable_sort(unsorted, symbols_.end(), by_start);
-  std::inplace_merge(symbols_.begin(), unsorted, symbols_.end(), by_start);
+  sort_symbols(symbols_);
+  sort_symbols(labels_);
 
-  size_t kept = 0;
-  for (const FunctionSymbol& symbol : symbols_) {
-    FunctionSymbol* last = kept != 0 ? &symbols_[kept - 1] : nullptr;
-    if (last != nullptr && last->start == symbol.start) {
-      if (rank(symbol) < rank(*last)) *last = symbol;
-      continue;
+  std::vector<size_t> open;  // the symbols around the present one, outermost first
+  for (size_t n = 0; n < symbols_.size(); ++n) {
+    FunctionSymbol& symbol = symbols_[n];
+    if (symbol.size == 0) {
+      const uint64_t gap =
+          n + 1 < symbols_.size() ? symbols_[n + 1].start - symbol.start : UINT64_MAX;
+      symbol.size = std::min(gap, kLongestUnsizedSymbol);
     }
-    // A label inside a function does not end it.
-    if (last != nullptr && symbol.size == 0 && symbol.start - last->start < last->size) continue;
-    symbols_[kept++] = symbol;
+    while (!open.empty() &&
+           symbol.start - symbols_[open.back()].start >= symbols_[open.back()].size) {
+      open.pop_back();
+    }
+    if (!open.empty()) symbol.enclosed_by = n - open.back();
+    open.push_back(n);
   }
-  symbols_.resize(kept);
+}
 
-  for (size_t n = 0; n < kept; ++n) {
-    if (symbols_[n].size != 0) continue;
-    const uint64_t gap = n + 1 < kept ? symbols_[n + 1].start - symbols_[n].start : UINT64_MAX;
-    symbols_[n].size = std::min(gap, kLongestUnsizedSymbol);
+void SymbolTable::infer_functions() const {
+  const std::vector<AddressRange> ranges = unwind_ranges(*code_);
+  inferred_.reserve(ranges.size() + labels_.size());
+
+  // Takes functions in order of address. Each ends the one before, and ends at the next symbol.
+  auto next_symbol = symbols_.begin();
+  uint64_t named_until = 0;
+  const auto add = [&](FunctionSymbol function) {
+    for (; next_symbol != symbols_.end() && next_symbol->start <= function.start; ++next_symbol) {
+      named_until = std::max(named_until, next_symbol->start + next_symbol->size);
+    }
+    if (function.start < named_until) return;
+    if (next_symbol != symbols_.end()) {
+      function.size = std::min(function.size, next_symbol->start - function.start);
+    }
+    if (!inferred_.empty()) {
+      FunctionSymbol& last = inferred_.back();
+      last.size = std::min(last.size, function.start - last.start);
+    }
+    inferred_.push_back(function);
+  };
+
+  auto label = labels_.begin();
+  for (const AddressRange& range : ranges) {
+    for (; label != labels_.end() && label->start < range.start; ++label) add(*label);
+    FunctionSymbol function{range.start, range.end - range.start, {}};
+    // A label further inside a function does not end it. One that comes second is the exception:
+    // the entry of a signal trampoline starts a byte early.
+    for (; label != labels_.end() && label->start < range.end; ++label) {
+      if (!function.raw_name.empty() || label->start - range.start > 1) continue;
+      function = *label;
+      function.size = range.end - label->start;
+    }
+    add(function);
   }
+  std::for_each(label, labels_.end(), add);
 }
 
 const FunctionSymbol* SymbolTable::find(uint64_t address) const {
-  const auto above = std::partition_point(symbols_.begin(), symbols_.end(),
-                                          [&](const auto& s) { return s.start <= address; });
-  if (above == symbols_.begin() || address - above[-1].start >= above[-1].size) return nullptr;
-  return &above[-1];
+  const FunctionSymbol* symbol = find_in(symbols_, address);
+  if (symbol != nullptr || code_ == nullptr) return symbol;
+  std::call_once(inferred_once_, [this] { infer_functions(); });
+  return find_in(inferred_, address);
 }
 
 std::string_view SymbolTable::name(const FunctionSymbol& symbol) const {
-  const bool mangled = symbol.raw_name.starts_with("_Z") || symbol.raw_name.starts_with("_R");
-  if (!mangled && !symbol.is_plt) return symbol.raw_name;
+  const std::string_view raw = symbol.raw_name;
+  if (!raw.empty() && raw[0] != '_' && !symbol.is_plt) return raw;
 
   const std::lock_guard lock(names_mutex_);
-  const auto [entry, is_new] = names_.try_emplace(&symbol, symbol.raw_name);
+  const auto [entry, is_new] = names_.try_emplace(&symbol);
   std::string& name = entry->second;
   if (is_new) {
-    const std::unique_ptr<char, void (*)(void*)> plain(cplus_demangle(name.c_str(), DMGL_NO_OPTS),
-                                                       std::free);
-    if (plain) name = plain.get();
+    name = raw.empty() ? fmt::format("sub_{:x}", symbol.start) : demangle(std::string(raw));
     if (symbol.is_plt) name += "@plt";
   }
   return name;

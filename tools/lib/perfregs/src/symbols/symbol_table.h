@@ -20,9 +20,11 @@ struct FunctionSymbol {
 
   uint64_t start = 0;
   uint64_t size = 0;
-  std::string_view raw_name;
+  std::string_view raw_name;  // empty for a function that only the unwind tables know
   Binding binding = Binding::kGlobal;
   bool is_plt = false;
+  // How many entries earlier in its table the symbol is that it starts inside; 0 if none.
+  uint32_t enclosed_by = 0;
 };
 
 // Filled by one thread, and then read by any.
@@ -31,6 +33,8 @@ class SymbolTable {
   // The file must outlive the table. False if it has no such section.
   bool add_elf_symbols(const ElfFile& file, std::string_view section_name);
   void add_plt_stubs(const ElfFile& file);
+  // The file whose unwind tables delimit the functions that have no symbol, or no size.
+  void set_code(const ElfFile& file) { code_ = &file; }
   // False if the file cannot be read or hides its addresses.
   bool add_kallsyms(const std::string& path);
   // /tmp/perf-PID.map, which a JIT compiler writes.
@@ -42,13 +46,21 @@ class SymbolTable {
   void index();
 
   const FunctionSymbol* find(uint64_t address) const;
-  // As perf shows it. Lives as long as the table.
+  // As perf shows it, or "sub_" and the address if it has no name. Lives as long as the table.
   std::string_view name(const FunctionSymbol& symbol) const;
 
  private:
   std::string_view read_text(const std::string& path);
 
+  void infer_functions() const;
+
+  const ElfFile* code_ = nullptr;
   std::vector<FunctionSymbol> symbols_;
+  // The symbols of an ELF file that have no size, each reaching to the end of its section.
+  std::vector<FunctionSymbol> labels_;
+  // What labels and unwind tables say of the code that `symbols_` leave out. Made on demand.
+  mutable std::once_flag inferred_once_;
+  mutable std::vector<FunctionSymbol> inferred_;
   std::deque<std::string> texts_;
   mutable std::mutex names_mutex_;
   mutable std::unordered_map<const FunctionSymbol*, std::string> names_;

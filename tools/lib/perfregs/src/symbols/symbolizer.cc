@@ -26,7 +26,8 @@ class Resolver::Cache {
       Binary& binary = *location.binary;
       entry = {location, {.name = {}, .binary = binary.path()}};
       const uint64_t address = binary.address_of(location.position);
-      if (const FunctionSymbol* function = binary.function_at(address)) {
+      const FunctionSymbol* function = binary.function_at(address);
+      if (function != nullptr && !function->raw_name.empty()) {
         entry.symbol.name = binary.name_of(*function);
         entry.symbol.offset = address - function->start;
       }
