@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The analysis and the finding of binaries, on recordings that the tests build.
+# The analysis, on recordings that the tests build.
 # Needs: tools-tests
 # shellcheck source=scripts/lib/tap.sh
 . "$(dirname "$0")/../scripts/lib/tap.sh"

@@ -8,3 +8,4 @@ perfregs_add_test(reader-test damage_test.cc file_test.cc recorder_data_test.cc 
 target_link_libraries(reader-test PRIVATE perfregs-builder)
 
 add_subdirectory(analysis)
+add_subdirectory(symbols)

@@ -3,7 +3,7 @@ add_library(subject MODULE EXCLUDE_FROM_ALL subject.cc)
 target_compile_options(subject PRIVATE -O2 -g -fno-sanitize=all -fcf-protection=none)
 target_link_options(subject PRIVATE -Wl,--build-id=0x0123456789abcdef)
 
-perfregs_add_test(analysis-test analysis_test.cc parts_test.cc scene.cc symbols_test.cc)
+perfregs_add_test(analysis-test analysis_test.cc parts_test.cc scene.cc)
 target_include_directories(analysis-test PRIVATE ../../src)
 target_compile_definitions(analysis-test PRIVATE SUBJECT_PATH="$<TARGET_FILE:subject>")
 target_link_libraries(analysis-test PRIVATE perfregs-builder ${CMAKE_DL_LIBS})
