@@ -138,6 +138,15 @@ std::array<unsigned, 4> XsaveLeaf(unsigned subleaf) {
   return r;
 }
 
+TEST(Xsave, ProgramsAreNotToldOfInstructionsThatQemuLacks) {
+  constexpr uint32_t kAvx10AndApx = 1U << 19 | 1U << 21;
+  std::array<uint32_t, 4> r = {};
+  __cpuid_count(7, 0, r[0], r[1], r[2], r[3]);
+  EXPECT_EQ(r[1] & (bit_AVX2 | bit_AVX512F | bit_AVX512VL), bit_AVX2);
+  __cpuid_count(7, 1, r[0], r[1], r[2], r[3]);
+  EXPECT_EQ(r[3] & kAvx10AndApx, 0);
+}
+
 TEST(Xsave, CpuidDescribesTheProfilesComponents) {
   const uint64_t supported = std::stoull(getenv("XCR0"), nullptr, 0);
   EXPECT_EQ(XsaveLeaf(0)[0], supported);

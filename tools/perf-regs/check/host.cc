@@ -67,7 +67,8 @@ std::string cpuinfo(std::string_view key) {
   return "";
 }
 
-// The state components that the kernel has turned on. /proc/cpuinfo has no flag for APX.
+// The state components that the kernel has turned on. /proc/cpuinfo has no flag for APX, and an
+// emulator may hold registers whose instructions it does not offer.
 uint64_t enabled_state(bool has_xsave) {
   uint32_t low = 0;
 #ifdef __x86_64__
@@ -79,6 +80,7 @@ uint64_t enabled_state(bool has_xsave) {
 }  // namespace
 
 Host this_host() {
+  constexpr unsigned kZmmState = 7;
   constexpr unsigned kApxState = 19;
   Host host;
   utsname system{};
@@ -91,12 +93,13 @@ Host this_host() {
   const auto has = [&](const std::string& flag) {
     return flags.find(" " + flag + " ") != std::string::npos;
   };
+  const uint64_t state = enabled_state(has("xsave"));
   host.virtual_machine = has("hypervisor");
   host.has_class[kGprs] = true;
   host.has_class[kXmm] = has("sse");
   host.has_class[kYmm] = has("avx");
-  host.has_class[kZmm] = host.has_class[kOpmask] = has("avx512f");
-  host.has_class[kEgprs] = (enabled_state(has("xsave")) >> kApxState & 1) != 0;
+  host.has_class[kZmm] = host.has_class[kOpmask] = (state >> kZmmState & 1) != 0;
+  host.has_class[kEgprs] = (state >> kApxState & 1) != 0;
   host.has_class[kSsp] = has("user_shstk");
 
   for (const std::string name : {"cpu", "cpu_core", "cpu_atom", "cpu_lowpower"}) {

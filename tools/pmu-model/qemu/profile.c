@@ -26,7 +26,7 @@ static void remove_features(CPUX86State *env, FeatureWord word, uint64_t bits)
 
 /*
  * Guests run the instructions that they are told of, so this adds only
- * features whose state is of use without any.
+ * features whose state is of use without any.  See hide_state_only_features().
  */
 static void set_features(CPUX86State *env, uint32_t features)
 {
@@ -145,6 +145,20 @@ void x86_profile_reset(CPUX86State *env)
     x86_pmu_resume(env, 0);
 }
 
+/*
+ * A kernel must see AVX-512 and APX to enable their state.  A program that saw
+ * them would use their instructions, which TCG lacks.  XCR0 and leaf 0xD stay
+ * as they are: they give the size of an XSAVE area, and promise no instruction.
+ */
+static void hide_state_only_features(uint32_t subleaf, uint32_t regs[4])
+{
+    if (subleaf == 0) {
+        regs[1] &= ~CPUID_7_0_EBX_AVX512F;
+    } else if (subleaf == 1) {
+        regs[3] &= ~CPUID_7_1_EDX_APX;
+    }
+}
+
 void x86_profile_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf,
                        uint32_t *eax, uint32_t *ebx,
                        uint32_t *ecx, uint32_t *edx)
@@ -153,6 +167,9 @@ void x86_profile_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf,
 
     if (leaf == 0xd && (env->features[FEAT_1_ECX] & CPUID_EXT_XSAVE)) {
         x86_xstate_cpuid(env, subleaf, regs);
+    }
+    if (leaf == 7 && (env->hflags & HF_CPL_MASK) == 3) {
+        hide_state_only_features(subleaf, regs);
     }
     pmu_model_cpuid(env->profile.pmu, leaf, subleaf, regs);
     *eax = regs[0];

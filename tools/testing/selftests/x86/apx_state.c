@@ -30,7 +30,6 @@
 
 #define BIT_ULL(nr)		(1ULL << (nr))
 
-#define CPUID_7_1_EDX_APX	BIT_ULL(21)
 #define CPUID_XSTATE		0xd
 
 #define XFEATURE_YMM		2
@@ -355,7 +354,9 @@ static void find_components(void)
 	};
 	unsigned int eax, ebx, ecx, edx, xcr0;
 
-	if (!__get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) || !(edx & CPUID_7_1_EDX_APX))
+	/* The test needs the state alone, and none of the instructions. */
+	if (!__get_cpuid_count(CPUID_XSTATE, 0, &eax, &ebx, &ecx, &edx) ||
+	    !(eax & BIT_ULL(XFEATURE_APX)))
 		ksft_exit_skip("the CPU has no APX\n");
 
 	__cpuid(1, eax, ebx, ecx, edx);
