@@ -12,7 +12,7 @@ guest() {
 
 # TCG translates atomics in another way for several CPUs.
 guest diamondrapids 2 0x802e7 0x8800 '-Svm.*'
-guest sapphirerapids 1 0x2e7 0x8800 '-Svm.*'
+guest sapphirerapids 1 0x2e7 0x8800 '-Svm.*:Patching.*'
 guest clearwaterforest 1 0x207 0x8800 'Xsave.*:ShadowStack.*'
 guest amd 1 0x207 0 'Xsave.*:Retirement.*:Svm.*'
 
