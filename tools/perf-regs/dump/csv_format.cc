@@ -71,7 +71,9 @@ class CsvFormat final : public Format {
       if (any_event_.has(memory.field)) heading.append(",").append(memory.name);
     }
     heading += intr_.heading("intr") + user_.heading("user");
-    return heading + (any_event_.has(Field::kBranchStack) ? ",branches\n" : "\n");
+    if (any_event_.has(Field::kBranchStack)) heading += ",branches";
+    // It comes last so that scripts which count columns find the others where they always were.
+    return heading + ",period\n";
   }
 
   void write(const Sample& sample, DumpThread& thread) const override {
@@ -102,6 +104,8 @@ class CsvFormat final : public Format {
       if (&branch != sample.branches.data()) end = put(end, " ");
       end = put_hex(put(put_hex(end, branch.from), "/"), branch.to);
     }
+    end = put(end, ",");
+    if (has_period(sample)) end = put_decimal(end, sample.period);
     thread.out.commit(put(end, "\n"));
   }
 

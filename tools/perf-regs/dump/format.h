@@ -90,6 +90,11 @@ constexpr std::array<MemoryField, 3> kMemoryFields = {{
     {"data_src", Field::kDataSrc, &Sample::data_src},
 }};
 
+// The period is known if it was sampled, or if it is the same for all of the event's samples.
+inline bool has_period(const Sample& sample) {
+  return sample.event->has(Field::kPeriod) || sample.event->period != 0;
+}
+
 std::unique_ptr<Format> text_format(std::span<const Event> events, const RegisterChoice& choice);
 std::unique_ptr<Format> jsonl_format(std::span<const Event> events, const RegisterChoice& choice);
 std::unique_ptr<Format> csv_format(std::span<const Event> events, const RegisterChoice& choice);

@@ -67,6 +67,7 @@ class JsonlFormat final : public Format {
     }
     if (event.has(Field::kCpu)) end = put(put_decimal(put(end, R"("cpu":)"), sample.cpu), ",");
     if (event.has(Field::kTime)) end = put(put_decimal(put(end, R"("time":)"), sample.time), ",");
+    if (has_period(sample)) end = put(put_decimal(put(end, R"("period":)"), sample.period), ",");
     end = put(put(end, R"("event":)"), name);
     if (event.has(Field::kIp)) {
       end = put_hex_string(put(put(put(end, R"(,"sym":)"), symbol), R"(,"ip":)"), sample.ip);

@@ -64,6 +64,7 @@ void write_heading(const Sample& sample, DumpThread& thread) {
   }
   if (event.has(Field::kCpu)) end = put(put_decimal(put(end, "["), sample.cpu), "] ");
   if (event.has(Field::kTime)) end = put(put_seconds(end, sample.time), " ");
+  if (has_period(sample)) end = put(put_decimal(end, sample.period), " ");
   thread.out.commit(put(end, name));
   if (!event.has(Field::kIp)) return;
 

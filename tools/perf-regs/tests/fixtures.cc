@@ -51,6 +51,17 @@ std::string mixed() {
   return builder.sample(Writer().words({3, 0x20, 2, 0x1, 0x2, 0x51, 0x3, 0x4, 2, 2, 0xa})).build();
 }
 
+// Two events with a frequency, of which only the first records its periods.
+std::string frequency() {
+  const uint64_t id = fields({Field::kIdentifier, Field::kIp});
+  Builder builder;
+  builder.event(
+      {.name = "cycles", .ids = {1}, .sample_type = id | fields({Field::kPeriod}), .freq = true});
+  builder.event({.name = "cpu-clock", .ids = {2}, .sample_type = id, .freq = true});
+  builder.sample(Writer().words({1, 0x10, 1})).sample(Writer().words({1, 0x20, 5'000'000'000}));
+  return builder.sample(Writer().words({2, 0x30})).build();
+}
+
 std::string hostile_names() {
   const std::string name = "=1+1,\"\\\n\033[2J\xff\xc3\xa9";
   Builder builder;
@@ -71,6 +82,7 @@ std::map<std::string, std::string> fixtures() {
           {"zmm-zstd.data", zmm({.compressed_type = 81})},
           {"zmm-zstd2-pipe.data", zmm({.pipe_mode = true, .compressed_type = 83})},
           {"mixed.data", mixed()},
+          {"frequency.data", frequency()},
           {"hostile.data", hostile_names()},
           {"bad-section.data", bad_section()}};
 }
