@@ -122,6 +122,9 @@ like 'and is no formula in CSV' "$(regs dump --format csv -i hostile.data)" "^7,
 check 'many samples come out in file order' \
 	cmp <(regs dump --format csv -i many.data | tail -n +2 | cut -d, -f4) <(seq 0 $((MANY - 1)))
 
+is '2,000 missing binaries take a few lines' "$(status dump -i missing.data) $(wc -l <errors) $(tail -n 1 errors)" \
+	'0 11 perf-regs: warning: 1990 of the 2000 binaries with a problem are not listed'
+
 head -c -20 many.data >cut.data
 is 'a cut file gives status 1' "$(status dump --format jsonl -i cut.data)" 1
 is 'after its whole samples' "$(wc -l <output)" $((MANY - 1))

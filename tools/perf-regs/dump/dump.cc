@@ -2,6 +2,8 @@
 // perf-regs dump: every sample with its registers, in file order.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "command.h"
 #include "dump/format.h"
 #include "dump/register_list.h"
@@ -59,6 +61,20 @@ void write_samples(Recording& recording, const Format& format, const Symbolizer&
       [&](unsigned thread) { write_output(threads[thread].out.text()); });
 }
 
+void warn_of_binaries(std::vector<BinaryProblem> problems) {
+  constexpr size_t kMostNamed = 10;
+  std::erase_if(problems, [](const BinaryProblem& problem) {
+    return problem.kind == BinaryProblem::Kind::kUnverified;
+  });
+  for (size_t n = 0; n < std::min(problems.size(), kMostNamed); ++n) {
+    print_diagnostic(fmt::format("warning: {} {}", problems[n].path, problems[n].detail));
+  }
+  if (problems.size() > kMostNamed) {
+    print_diagnostic(fmt::format("warning: {} of the {} binaries with a problem are not listed",
+                                 problems.size() - kMostNamed, problems.size()));
+  }
+}
+
 int run_dump(const DumpOptions& options) {
   if (options.format == "jsonl" && options.lane_type != "hex") {
     throw UsageError("--as is for text and csv; in jsonl a register is always one hex string");
@@ -70,10 +86,7 @@ int run_dump(const DumpOptions& options) {
   write_output(format->heading());
   write_samples(recording, *format, symbolizer);
 
-  for (const BinaryProblem& problem : symbolizer.problems()) {
-    if (problem.kind == BinaryProblem::Kind::kUnverified) continue;
-    print_diagnostic(fmt::format("warning: {} {}", problem.path, problem.detail));
-  }
+  warn_of_binaries(symbolizer.problems());
   if (const uint64_t lost = recording.totals().lost_samples; lost != 0) {
     print_diagnostic(fmt::format("warning: {} samples were lost while recording", lost));
   }
