@@ -151,6 +151,8 @@ TMPDIR=/no/such/place refused 'no room for a pipe' 1 'copy .* in /no/such/place'
 refused 'no command' 2 'dump'
 refused 'an unknown command' 2 'frobnicate' frobnicate
 refused 'an unknown option' 2 "perf-regs dump --help" dump --frobnicate
+refused 'a second input for dump' 2 '--input' dump -i absent.data -i zmm.data
+refused 'a second input for info' 2 '--input' info -i absent.data -i zmm.data
 refused 'an unknown format' 2 'xml' dump --format xml
 refused 'an unknown lane type' 2 'f33' dump --as f33
 refused 'lanes in jsonl' 2 'one hex string' dump --format jsonl --as f32

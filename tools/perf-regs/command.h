@@ -21,14 +21,21 @@ class UsageError : public std::runtime_error {
 };
 
 struct Option {
-  std::string names;       // "-i,--input"
+  std::string names;       // "-i,--input"; a name without a dash is a positional argument
   std::string value_name;  // "FILE"; empty for a flag
   std::string help;
   // Holds the default, and receives the value. A vector takes commas and repeats.
   std::variant<bool*, std::string*, std::vector<std::string>*> target;
   // If there are any, the only values that a string may take, in any letter case.
   std::vector<std::string> choices = {};
+  // It names recordings. A comma is then part of the name, and a string may be given only once.
+  bool is_input = false;
 };
+
+inline Option as_input(Option option) {
+  option.is_input = true;
+  return option;
+}
 
 struct Command {
   std::string name;

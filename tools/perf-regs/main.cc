@@ -19,9 +19,10 @@ void add_option(CLI::App& app, const Option& option) {
       CLI::Option* const added = app.add_option(option.names, *target, option.help);
       added->type_name(option.value_name);
       if constexpr (std::is_same_v<T, std::vector<std::string>>) {
-        added->delimiter(',')->allow_extra_args(false);
+        added->allow_extra_args(false);
+        if (!option.is_input) added->delimiter(',');
       } else {
-        added->take_last();
+        if (!option.is_input) added->take_last();
         if (!target->empty()) added->capture_default_str();
       }
       if (!option.choices.empty())

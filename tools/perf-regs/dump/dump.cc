@@ -100,7 +100,7 @@ Command dump_command() {
   Command command{
       "dump",
       "Print every sample with its registers",
-      {input_option(options->input),
+      {as_input(input_option(options->input)),
        {"--format", "FORMAT", "The output's format", &options->format, {"text", "jsonl", "csv"}},
        {"--as", "TYPE", "Show vectors as lanes of this type", &options->lane_type,
         lane_type_names()},

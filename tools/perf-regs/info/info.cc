@@ -28,7 +28,7 @@ Command info_command() {
   const auto options = std::make_shared<InfoOptions>();
   return {"info",
           "Show a recording's events, registers, counts and losses",
-          {input_option(options->input),
+          {as_input(input_option(options->input)),
            {"--format", "FORMAT", "The output's format", &options->format, {"text", "json"}}},
           [options] { return run_info(*options); }};
 }
