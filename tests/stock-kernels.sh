@@ -40,11 +40,13 @@ prove 6.12 diamondrapids 1 "$INTEL" 'generic architected perfmon'
 prove 6.12 amd 2 "$COUNTING" 'Fam17h\+ core perfctr, AMD PMU driver' skid=50
 prove 6.12 nopmu 1 'NoPmu.*' 'software events only'
 
+prove newest pantherlake 3 'Pebs.*:ArchPebs.Snapshots*' 'PEBS fmt6.*Lunarlake' pebs-format=6 fms=6-0xbd
 prove newest clearwaterforest 1 "$ARCH" 'Darkmont.*Architectural PEBS' skid=50
 prove newest clearwaterforest 3 "$ARCH:$SMP" 'Architectural PEBS' split=random shared=separate
 # Not 2 CPUs: 7.3 offers XMM registers on big cores only once a second one is up.
 prove newest pantherlake 3 "$ARCH:$SMP" 'Pantherlake Hybrid.*Architectural PEBS' skid=50
 prove newest pantherlake 4 "$ARCH:$SMP" 'Architectural PEBS' split=random pebs-delay=3
+prove newest novalake 3 "$ARCH" 'Novalake Hybrid.*Architectural PEBS'
 prove newest diamondrapids 1 "$ARCH" 'Panthercove.*Architectural PEBS'
 # The other answers to the open questions about the hardware. With
 # reload-zero=extend, Linux miscounts the events that it reloads itself.

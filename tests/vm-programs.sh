@@ -17,7 +17,7 @@ readonly EXPECTED=$'8386560.0 4096.0 True\navx avx2'
 
 is 'numpy, OpenBLAS and scipy run in the default guest' \
 	"$("$TOP/scripts/vm" -- /usr/bin/python3 -c "$NUMPY$SCIPY" 2>&1)" "$EXPECTED"$'\n32'
-for profile in sapphirerapids clearwaterforest pantherlake amd nopmu; do
+for profile in sapphirerapids clearwaterforest pantherlake wildcatlake novalake amd nopmu; do
 	is "numpy and OpenBLAS run on $profile" \
 		"$("$TOP/scripts/vm" --cpu "$profile" -- /usr/bin/python3 -c "$NUMPY" 2>&1)" "$EXPECTED"
 done

@@ -9,7 +9,7 @@ check_emulator() {
 	[ -x "$qemu" ] || die "$qemu is not built; run make"
 	if [ -z "$smp" ]; then
 		# One CPU of each core type.
-		if [ "$cpu" = pantherlake ]; then smp=2; else smp=1; fi
+		if [[ $cpu =~ ^(panther|wildcat|nova)lake$ ]]; then smp=2; else smp=1; fi
 	fi
 	[ "$kernel" -ef "$BUILD/bzImage" ] || can_mount_host "$kernel" || sharing=copy
 }

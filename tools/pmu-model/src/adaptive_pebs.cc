@@ -13,12 +13,14 @@ constexpr unsigned kMemoryGroup = 0;
 constexpr unsigned kGprGroup = 1;
 constexpr unsigned kXmmGroup = 2;
 constexpr unsigned kLbrGroup = 3;
-constexpr uint64_t kValidDataConfig = Bits(3, 0) | Bits(31, 24);
+constexpr unsigned kCounterGroup = 4;
+constexpr unsigned kMetrics = 5;
+constexpr uint64_t kFormat4Config = Bits(3, 0) | Bits(31, 24);
 
 // The DS area.
 constexpr uint64_t kIndexOffset = 0x28;
 constexpr uint64_t kGeneralResetOffset = 0x40;
-constexpr uint64_t kFixedResetOffset = 0x80;
+constexpr uint64_t kFixedResetOffset = 0x80;  // in format 4; later it follows 32 general ones
 
 struct BufferPointers {
   uint64_t index;
@@ -38,7 +40,13 @@ std::optional<uint64_t> AdaptivePebs::ReadMsr(uint32_t address) const {
 
 bool AdaptivePebs::WriteMsr(uint32_t address, uint64_t value) {
   if (address == msr::kPebsEnable) return StoreIfValid(enabled_, value, counters_);
-  return address == msr::kPebsDataConfig && StoreIfValid(data_config_, value, kValidDataConfig);
+  return address == msr::kPebsDataConfig && StoreIfValid(data_config_, value, ValidDataConfig());
+}
+
+uint64_t AdaptivePebs::ValidDataConfig() const {
+  if (!format_6_) return kFormat4Config;
+  return kFormat4Config | Bit(kCounterGroup) | Bit(kMetrics) |
+         (counters_ & kGeneralCounters) << 32 | counters_ >> kFirstFixed << 48;
 }
 
 uint64_t AdaptivePebs::WriteRecord(const Sample& sample, uint64_t counters) {
@@ -65,18 +73,21 @@ uint64_t AdaptivePebs::WriteRecord(const Sample& sample, uint64_t counters) {
 }
 
 uint64_t AdaptivePebs::ReloadValue(unsigned counter) const {
-  const uint64_t offset = counter < kFirstFixed ? kGeneralResetOffset + 8 * counter
-                                                : kFixedResetOffset + 8 * (counter - kFirstFixed);
+  const uint64_t offset = counter < kFirstFixed || format_6_
+                              ? kGeneralResetOffset + 8 * counter
+                              : kFixedResetOffset + 8 * (counter - kFirstFixed);
   uint64_t value = 0;
   return env_.ReadLinear(controls_.ds_area + offset, &value, sizeof(value)) ? value : 0;
 }
 
 Qwords AdaptivePebs::BuildRecord(const Sample& sample, uint64_t counters) const {
   const uint64_t config = (counters & controls_.adaptive_counters) != 0 ? data_config_ : 0;
+  const uint64_t retire_latency = format_6_ ? 1 : 0;
+  const uint64_t format = Field(config, 31, 0) | retire_latency << 32;
   std::vector<Group> groups = {
-      {"basic", "format ip counters tsc ", {config, sample.insn.ip, counters, sample.tsc}}};
+      {"basic", "format ip counters tsc ", {format, sample.insn.ip, counters, sample.tsc}}};
   if (Has(config, kMemoryGroup)) {
-    const MemoryAccess access = AccessOf(sample, counters);
+    const MemoryAccess access = AccessOf(env_.options(), sample, counters);
     groups.push_back({"memory",
                       "address source latency tsx ",
                       {access.address, access.source, access.latency, 0}});
@@ -86,6 +97,11 @@ Qwords AdaptivePebs::BuildRecord(const Sample& sample, uint64_t counters) const 
     groups.push_back({"xmm", "", VectorSlices(sample.registers, 0, 0, 2)});
   if (Has(config, kLbrGroup)) {
     groups.push_back({"lbr", "", LbrEntries(sample.lbr, Field(config, 31, 24) + 1)});
+  }
+  if (Has(config, kCounterGroup) || Has(config, kMetrics)) {
+    const uint64_t chosen = CounterBitmap(Field(config, 47, 32), Field(config, 55, 48));
+    groups.push_back(
+        CounterValues(sample, Has(config, kCounterGroup) ? chosen : 0, Has(config, kMetrics)));
   }
 
   uint64_t size = 0;
@@ -117,7 +133,7 @@ void AdaptivePebs::Corrupt(Qwords& record) {
       set_size(size + 1 + env_.RandomBelow(0xffff - size));
       break;
     case 3:
-      record[0] |= kValidDataConfig;
+      record[0] |= ValidDataConfig() & Bits(31, 0);
       break;
     default:
       record[2] |= (env_.Random() | Bit(63)) & ~counters_;

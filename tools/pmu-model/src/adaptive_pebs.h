@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-// Adaptive PEBS, format 4: records go to a buffer that the debug store (DS) area describes.
+// Adaptive PEBS, formats 4 and 6: records go to a buffer that the debug store (DS) area describes.
 #pragma once
 
 #include "environment.h"
 #include "pebs.h"
+#include "profile.h"
 #include "record.h"
 
 namespace pmu {
@@ -18,8 +19,11 @@ class AdaptivePebs final : public Pebs {
     uint64_t adaptive_counters = 0;  // those whose records have more than the basic group
   };
 
-  AdaptivePebs(Environment& env, uint64_t counters, const Controls& controls)
-      : env_(env), counters_(counters), controls_(controls) {}
+  AdaptivePebs(Environment& env, const IntelCore& core, const Controls& controls)
+      : env_(env),
+        counters_(core.PebsCounters()),
+        format_6_(core.PebsFormat() == 6),
+        controls_(controls) {}
 
   std::optional<uint64_t> ReadMsr(uint32_t address) const override;
   bool WriteMsr(uint32_t address, uint64_t value) override;
@@ -28,11 +32,13 @@ class AdaptivePebs final : public Pebs {
   uint64_t ReloadValue(unsigned counter) const override;
 
  private:
+  uint64_t ValidDataConfig() const;
   Qwords BuildRecord(const Sample& sample, uint64_t counters) const;
   void Corrupt(Qwords& record);
 
   Environment& env_;
   uint64_t counters_;
+  bool format_6_;
   const Controls& controls_;
   uint64_t enabled_ = 0;
   uint64_t data_config_ = 0;

@@ -60,14 +60,7 @@ Group CounterGroup(const Sample& sample, const ArchRecordRequest& request) {
   uint64_t counters = request.allowed;
   if ((request.groups & arch::kGeneralValues) == 0) counters &= ~kGeneralCounters;
   if ((request.groups & arch::kFixedValues) == 0) counters &= kGeneralCounters;
-  const bool metrics = (request.groups & arch::kMetrics) != 0;
-
-  Group group = {"counters", "bitmap metrics ", {counters, metrics ? 3U : 0U}};
-  for (const unsigned counter : SetBits(counters)) {
-    group.qwords.push_back(sample.counters.Value(counter));
-  }
-  if (metrics)
-    Append(group.qwords, std::array{sample.counters.Value(kSlotsCounter), sample.metrics});
+  Group group = CounterValues(sample, counters, (request.groups & arch::kMetrics) != 0);
   if (group.qwords.size() % 2 != 0) group.qwords.push_back(kPoison);
   return group;
 }
@@ -82,7 +75,7 @@ std::vector<Piece> BuildPieces(const Environment& env, const Sample& sample,
                      "ip counters tsc retire ",
                      {sample.insn.ip, request.counters, sample.tsc, kRetiredInOneCycle, 0, 0}}});
   if ((groups & arch::kAux) != 0) {
-    const MemoryAccess access = AccessOf(sample, request.counters);
+    const MemoryAccess access = AccessOf(env.options(), sample, request.counters);
     pieces.push_back({arch::kAux,
                       {"aux",
                        "address reserved reserved reserved reserved source latency tsx ",

@@ -38,10 +38,15 @@ class HandlerCost {
     last_components_ = components;
   }
 
+  void MsrRead() { msr_reads_ += InHandler() ? 1 : 0; }
+  void MsrWritten() { msr_writes_ += InHandler() ? 1 : 0; }
+  void CounterRead() { counter_reads_ += InHandler() ? 1 : 0; }
+
   bool InHandler() const { return return_ip_.has_value(); }
 
   Leaf Totals(uint32_t subleaf) const {
     if (subleaf == 1) return {saves_, last_components_};
+    if (subleaf == 2) return {msr_reads_, msr_writes_, counter_reads_};
     return {static_cast<uint32_t>(instructions_), static_cast<uint32_t>(instructions_ >> 32),
             static_cast<uint32_t>(handlers_), static_cast<uint32_t>(handlers_ >> 32)};
   }
@@ -53,6 +58,9 @@ class HandlerCost {
   uint64_t handlers_ = 0;
   uint32_t saves_ = 0;
   uint32_t last_components_ = 0;
+  uint32_t msr_reads_ = 0;
+  uint32_t msr_writes_ = 0;
+  uint32_t counter_reads_ = 0;
 };
 
 }  // namespace pmu

@@ -10,7 +10,7 @@ namespace {
 std::unique_ptr<Pebs> MakePebs(Environment& env, const IntelCore& core,
                                const AdaptivePebs::Controls& controls) {
   if (core.HasArchPebs()) return std::make_unique<ArchPebs>(env, core);
-  return std::make_unique<AdaptivePebs>(env, core.PebsCounters(), controls);
+  return std::make_unique<AdaptivePebs>(env, core, controls);
 }
 
 // Settles what no document defines: SSP without a shadow stack, and the registers and halves of
@@ -39,9 +39,9 @@ IntelPmu::IntelPmu(Environment& env, const IntelCore& core)
 }
 
 void IntelPmu::ReceiveInit() {
-  if (core_.HasArchPebs() && env_.options().offline_resets_pebs) {
-    pebs_ = MakePebs(env_, core_, pebs_controls_);
-  }
+  if (!env_.options().offline_resets_pebs) return;
+  pebs_ = MakePebs(env_, core_, pebs_controls_);
+  WriteFixedControl(0);
 }
 
 void IntelPmu::ApplyGlobalState() {

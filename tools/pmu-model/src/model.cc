@@ -10,6 +10,7 @@
 #include "cpuid.h"
 #include "environment.h"
 #include "handler_cost.h"
+#include "inspector.h"
 #include "intel_pmu.h"
 #include "msr.h"
 #include "pmu-model.h"
@@ -21,10 +22,11 @@ using pmu::Trace;
 
 struct pmu_model {
   const pmu::Profile& profile;
-  const pmu::IntelCore* core;  // null without an Intel PMU
+  std::unique_ptr<const pmu::IntelCore> core;  // null without an Intel PMU
   pmu::Environment env;
   std::unique_ptr<pmu::Pmu> pmu = nullptr;
-  pmu::HandlerCost cost = {};
+  mutable pmu::HandlerCost cost = {};  // also counts reads
+  pmu::Inspector inspector = {};
   uint32_t skid_left = 0;  // instructions until the PMI; 0 if none is on its way
 };
 
@@ -50,6 +52,13 @@ void RaisePmi(pmu_model& model) {
 
 void EndSkid(pmu_model& model) {
   if (model.skid_left != 0) RaisePmi(model);
+}
+
+pmu::Leaf Cpuid(const pmu_model& model, uint32_t leaf, uint32_t subleaf, pmu::Leaf from_host) {
+  const pmu::Options& options = model.env.options();
+  if (leaf == pmu::HandlerCost::kLeaf && options.measure_cost) return model.cost.Totals(subleaf);
+  if (leaf == pmu::Inspector::kLeaf && options.inspect) return model.inspector.Report(subleaf);
+  return AmendCpuid(model.profile, model.core.get(), leaf, subleaf, from_host);
 }
 
 const char* OrEmpty(const char* text) { return text != nullptr ? text : ""; }
@@ -82,10 +91,9 @@ bool pmu_model_describe(const char* profile, const char* options, pmu_model_cpu*
 pmu_model* pmu_model_new(const char* profile, const char* options, unsigned int cpu_index,
                          const pmu_model_host* host, void* context, char* error) try {
   const pmu::Profile& found = pmu::FindProfile(OrEmpty(profile));
+  const pmu::Options parsed = pmu::ParseOptions(OrEmpty(options));
   std::unique_ptr<pmu_model> model(
-      new pmu_model{found,
-                    found.cores[cpu_index % found.cores.size()],
-                    {pmu::ParseOptions(OrEmpty(options)), cpu_index, *host, context}});
+      new pmu_model{found, found.MakeCore(cpu_index, parsed), {parsed, cpu_index, *host, context}});
   model->pmu = MakePmu(*model);
   return model.release();
 } catch (const std::exception& problem) {
@@ -106,10 +114,7 @@ void pmu_model_reset(pmu_model* model, pmu_model_reset_kind kind) {
 }
 
 void pmu_model_cpuid(const pmu_model* model, uint32_t leaf, uint32_t subleaf, uint32_t* regs) {
-  const pmu::Leaf answer = leaf == pmu::HandlerCost::kLeaf && model->env.options().measure_cost
-                               ? model->cost.Totals(subleaf)
-                               : AmendCpuid(model->profile, model->core, leaf, subleaf,
-                                            {regs[0], regs[1], regs[2], regs[3]});
+  const pmu::Leaf answer = Cpuid(*model, leaf, subleaf, {regs[0], regs[1], regs[2], regs[3]});
   std::ranges::copy(std::array{answer.eax, answer.ebx, answer.ecx, answer.edx}, regs);
 }
 
@@ -120,6 +125,7 @@ bool pmu_model_owns_msr(const pmu_model* model, uint32_t msr) {
 
 pmu_model_msr_result pmu_model_read_msr(const pmu_model* model, uint32_t msr, uint64_t* value) {
   if (!pmu_model_owns_msr(model, msr)) return PMU_MODEL_MSR_NOT_PMU;
+  model->cost.MsrRead();
   const auto result = model->pmu->ReadMsr(msr);
   if (!result) {
     model->env.Log(Trace::kMsrs, "rdmsr %#x: #GP", msr);
@@ -132,9 +138,11 @@ pmu_model_msr_result pmu_model_read_msr(const pmu_model* model, uint32_t msr, ui
 
 pmu_model_msr_result pmu_model_write_msr(pmu_model* model, uint32_t msr, uint64_t value) {
   if (!pmu_model_owns_msr(model, msr)) return PMU_MODEL_MSR_NOT_PMU;
+  model->cost.MsrWritten();
   const bool stored = model->pmu->WriteMsr(msr, value);
   model->env.Log(Trace::kMsrs, "wrmsr %#x = %#" PRIx64 "%s", msr, value, stored ? "" : ": #GP");
   if (!stored) return PMU_MODEL_MSR_FAULT;
+  if (model->env.options().inspect) model->inspector.Written(msr, value);
   // WRMSR takes longer than any real skid. Were the PMI to outlast it, it could arrive after the
   // driver has dealt with its cause and forgotten it.
   EndSkid(*model);
@@ -151,6 +159,7 @@ uint64_t pmu_model_misc_enable(const pmu_model* model, uint64_t value) {
 }
 
 bool pmu_model_rdpmc(const pmu_model* model, uint32_t ecx, uint64_t* value) {
+  model->cost.CounterRead();
   const auto result = model->pmu->Rdpmc(ecx);
   if (result) *value = *result;
   return result.has_value();

@@ -28,6 +28,9 @@ struct Options {
   Trace trace = Trace::kOff;
   Sharing sharing = Sharing::kMerged;
   bool measure_cost = false;
+  bool inspect = false;
+  bool source_from_address = false;
+  bool pebs_format_6 = false;
   bool split_records = false;
   bool reload_extends_sign = false;
   bool reload_extends_zero = false;

@@ -13,13 +13,16 @@ namespace {
 // No dump of IA32_PERF_CAPABILITIES is known, so these values are put together from its fields.
 // All parts: no legacy LBR format, trap-like PEBS with registers, freeze in SMM, full-width writes.
 constexpr uint64_t kCommonCapabilities = 0x3f | Bit(6) | Bit(7) | Bit(12) | Bit(13);
-constexpr uint64_t kAdaptivePebs = kCommonCapabilities | 4 << 8 | Bit(14);
-constexpr uint64_t kArchPebs = kCommonCapabilities | 0xf << 8 | Bit(17);
+constexpr uint64_t kBaseline = Bit(14);
+constexpr uint64_t kAdaptivePebs = kCommonCapabilities | 4 << 8 | kBaseline;
+constexpr uint64_t kRetireLatency = Bit(17);
+constexpr uint64_t kArchPebs = kCommonCapabilities | 0xf << 8 | kRetireLatency;
 constexpr uint64_t kMetrics = Bit(15);
 
 constexpr ExtraMsr kLoadLatency = {msr::kLoadLatency, Bits(15, 0)};
 constexpr ExtraMsr kFrontend = {msr::kFrontend, 0x7fff1f};
 constexpr uint64_t kOffModuleBits = 0x40ffffff0000ffff;
+constexpr uint64_t kSmallOffModuleBits = 0xc0ffffffffffffff;
 
 constexpr auto kGoldenCoveMsrs = std::to_array<ExtraMsr>(
     {kLoadLatency, kFrontend, {msr::kOffcore, Bits(37, 0)}, {msr::kOffcore + 1, Bits(37, 0)}});
@@ -32,6 +35,15 @@ constexpr auto kPantherCoveMsrs = std::to_array<ExtraMsr>({
     {msr::kOffModule + 1, kOffModuleBits},
     {msr::kOffModule + 2, kOffModuleBits},
     {msr::kOffModule + 3, kOffModuleBits},
+});
+constexpr auto kArcticWolfMsrs = std::to_array<ExtraMsr>({
+    kLoadLatency,
+    {msr::kOffModule, kSmallOffModuleBits},
+    {msr::kOffModule + 1, kSmallOffModuleBits},
+    {msr::kOffModule + 2, kSmallOffModuleBits},
+    {msr::kOffModule + 3, kSmallOffModuleBits},
+    {msr::kSnoop, Bits(63, 0)},
+    {msr::kSnoop + 1, Bits(63, 0)},
 });
 constexpr auto kDarkmontMsrs = std::to_array<ExtraMsr>({
     kLoadLatency,
@@ -91,6 +103,22 @@ constexpr IntelCore kDiamondRapids = {
     .extra_msrs = kPantherCoveMsrs,
 };
 
+// Inferred: the counters that Intel's event lists name, and every vector sub-group.
+constexpr IntelCore kNovaLakeBig = [] {
+  IntelCore core = kDiamondRapids;
+  core.perfmon = kPantherLakeBig.perfmon;
+  core.core_type = 0x40000005;
+  return core;
+}();
+
+constexpr IntelCore kNovaLakeSmall = [] {
+  IntelCore core = kPantherLakeSmall;
+  core.core_type = 0x20000005;
+  core.extended[4].ebx = 0x60ee0338;
+  core.extra_msrs = kArcticWolfMsrs;
+  return core;
+}();
+
 constexpr uint32_t kToYmm = PMU_MODEL_FEATURE_SHSTK | PMU_MODEL_FEATURE_ARCH_LBR;
 constexpr uint32_t kToZmm = kToYmm | PMU_MODEL_FEATURE_AVX512;
 constexpr uint32_t kToEgprs = kToZmm | PMU_MODEL_FEATURE_APX;
@@ -103,6 +131,10 @@ constexpr auto kProfiles = std::to_array<Profile>({
      {&kClearwaterForest, &kClearwaterForest}},
     {"pantherlake", PmuKind::kIntel, {6, 0xcc, 3}, 0x23, kToYmm,
      {&kPantherLakeBig, &kPantherLakeSmall}},
+    {"wildcatlake", PmuKind::kIntel, {6, 0xd5, 1}, 0x23, kToYmm,
+     {&kPantherLakeBig, &kPantherLakeSmall}},
+    {"novalake", PmuKind::kIntel, {18, 0x01, 0}, 0x23, kToEgprs,
+     {&kNovaLakeBig, &kNovaLakeSmall}},
     {"diamondrapids", PmuKind::kIntel, {19, 0x01, 0}, 0x23, kToEgprs,
      {&kDiamondRapids, &kDiamondRapids}},
     {"amd", PmuKind::kAmd, {0x19, 0x01, 1}, 0xd, PMU_MODEL_FEATURE_SVM, {}},
@@ -111,6 +143,19 @@ constexpr auto kProfiles = std::to_array<Profile>({
 // clang-format on
 
 }  // namespace
+
+std::unique_ptr<const IntelCore> Profile::MakeCore(unsigned cpu_index,
+                                                   const Options& options) const {
+  const IntelCore* const original = cores[cpu_index % cores.size()];
+  if (original == nullptr) return nullptr;
+  auto core = std::make_unique<IntelCore>(*original);
+  if (options.pebs_format_6) {
+    core->capabilities = (core->capabilities & ~Bits(11, 8)) | 6 << 8 | kBaseline | kRetireLatency;
+    core->extended[0].eax &= ~Bits(5, 4);
+    core->extended[4] = core->extended[5] = {};
+  }
+  return core;
+}
 
 const Profile& FindProfile(std::string_view name) {
   std::string names;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -37,7 +38,8 @@ struct IntelCore {
   unsigned Version() const { return Field(perfmon.eax, 7, 0); }
   bool HasExtendedLeaf() const { return extended[0].eax != 0; }
   bool IsAtom() const { return Field(core_type, 31, 24) == 0x20; }
-  bool HasArchPebs() const { return Field(capabilities, 11, 8) == 0xf; }
+  unsigned PebsFormat() const { return Field(capabilities, 11, 8); }
+  bool HasArchPebs() const { return PebsFormat() == 0xf; }
   bool HasMetrics() const { return Has(capabilities, 15); }
   uint64_t LbrLoggingCounters() const { return Field(lbr.ecx, 19, 16); }
   uint64_t ReloadableCounters() const { return CounterBitmap(extended[2].eax, extended[2].ebx); }
@@ -67,6 +69,8 @@ struct Profile {
   std::array<const IntelCore*, 2> cores;  // of the even and the odd CPUs
 
   bool IsHybrid() const { return cores[0] != cores[1]; }
+  // Null without an Intel PMU.
+  std::unique_ptr<const IntelCore> MakeCore(unsigned cpu_index, const Options& options) const;
 };
 
 // Throws std::invalid_argument, with the valid names in its text.

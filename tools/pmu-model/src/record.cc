@@ -8,14 +8,15 @@
 
 namespace pmu {
 
-MemoryAccess AccessOf(const Sample& sample, uint64_t counters) {
+MemoryAccess AccessOf(const Options& options, const Sample& sample, uint64_t counters) {
   constexpr uint64_t kL1Hit = 1;
   constexpr uint64_t kL1Latency = 5;
   // Every load is just slow enough to pass the load-latency threshold.
   const uint64_t load_latency =
       std::clamp<uint64_t>(sample.load_latency_threshold + 1, kL1Latency, 0xfffe);
-  const auto hit = [](uint64_t address, uint64_t cache_latency) {
-    return MemoryAccess{address, kL1Hit, cache_latency << 32 | (cache_latency + 1)};
+  const auto hit = [&](uint64_t address, uint64_t cache_latency) {
+    const uint64_t source = options.source_from_address ? Field(address, 15, 0) : kL1Hit;
+    return MemoryAccess{address, source, cache_latency << 32 | (cache_latency + 1)};
   };
   const pmu_model_instruction& insn = sample.insn;
   for (const unsigned counter : SetBits(counters)) {
@@ -51,6 +52,17 @@ Qwords LbrEntries(const Lbr& lbr, unsigned count) {
     Append(qwords, std::array{entry.from, entry.to, entry.info});
   }
   return qwords;
+}
+
+Group CounterValues(const Sample& sample, uint64_t counters, bool metrics) {
+  Group group = {"counters", "bitmap metrics ", {counters, metrics ? 3U : 0U}};
+  for (const unsigned counter : SetBits(counters)) {
+    group.qwords.push_back(sample.counters.Value(counter));
+  }
+  if (metrics) {
+    Append(group.qwords, std::array{sample.counters.Value(kSlotsCounter), sample.metrics});
+  }
+  return group;
 }
 
 void TraceGroup(const Environment& env, const Group& group) {

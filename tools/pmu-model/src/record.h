@@ -33,7 +33,7 @@ struct MemoryAccess {
   uint64_t source = 0;
   uint64_t latency = 0;
 };
-MemoryAccess AccessOf(const Sample& sample, uint64_t counters);
+MemoryAccess AccessOf(const Options& options, const Sample& sample, uint64_t counters);
 
 // RFLAGS, RIP and the sixteen legacy registers.
 Group GprGroup(const pmu_model_registers& registers);
@@ -43,6 +43,9 @@ Qwords VectorSlices(const pmu_model_registers& registers, unsigned base, unsigne
                     unsigned count);
 
 Qwords LbrEntries(const Lbr& lbr, unsigned count);
+
+// A header, the values of `counters`, and with `metrics` the slots and PERF_METRICS.
+Group CounterValues(const Sample& sample, uint64_t counters, bool metrics);
 
 void TraceGroup(const Environment& env, const Group& group);
 

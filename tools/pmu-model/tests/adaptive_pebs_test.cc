@@ -50,6 +50,42 @@ TEST(AdaptivePebs, RecordWithEveryGroup) {
   EXPECT_EQ(cpu.Read(kStatus), B(62));
 }
 
+TEST(AdaptivePebs, TheDataSourceCanComeFromTheAddress) {
+  DsCpu cpu("source=address");
+  cpu.Write(0x3f2, 1);
+  cpu.Sample(1, 0x81d0 | kAdaptive, 1);
+  cpu.Access(0x7abcd, std::nullopt);
+  EXPECT_EQ(cpu.Buffer().at(5), 0xabcdU);
+}
+
+TEST(AdaptivePebs, Format6HasCounterValuesAndALargerResetArray) {
+  EXPECT_EQ(DsCpu().WritableBits(0x3f2), 0xff00000fU);
+  DsCpu cpu("pebs-format=6");
+  EXPECT_EQ(cpu.Read(0x345) >> 8 & 15, 6U);
+  EXPECT_EQ(cpu.WritableBits(0x3f2), 0x000f00ffff00003fU);
+  cpu.Write(0x3f2, B(4) | B(32 + 2) | B(48));
+  cpu.Start(2, kInstructions | kUser, 100);
+  cpu.linear[kDs + 0x140] = Minus(50);
+  cpu.Write(0x309, Minus(7));
+  cpu.Write(0x38d, 2 | B(32));
+  cpu.Write(0x3f1, B(32));
+  cpu.Write(kGlobalControl, B(2) | B(32));
+  cpu.Run(7);
+  EXPECT_EQ(cpu.Buffer(), (Qwords{64ULL << 48 | B(32) | B(4), Cpu::kFirstIp + 24, B(32), Cpu::kTsc,
+                                  B(32) | B(2), 0, 107, 0}));
+  EXPECT_EQ(cpu.Read(0x309), Minus(50));
+}
+
+TEST(AdaptivePebs, InitResetsItOnlyWithTheOption) {
+  for (const uint64_t kept : {0, 1}) {
+    DsCpu cpu(kept != 0 ? "" : "offline=reset");
+    cpu.Write(0x3f2, 1);
+    cpu.Write(0x38d, 1);
+    pmu_model_reset(cpu.model, PMU_MODEL_RESET_INIT);
+    EXPECT_EQ((Qwords{cpu.Read(0x3f2), cpu.Read(0x38d)}), (Qwords{kept, kept}));
+  }
+}
+
 TEST(AdaptivePebs, OnlyTheBasicGroupWithoutTheAdaptiveBit) {
   DsCpu cpu;
   cpu.Write(0x3f2, 7);

@@ -280,6 +280,9 @@ TEST(Cost, CoversAHandlerWithItsFaultsButNoOtherNmi) {
     cpu.Interrupt(2, 0x1000);
     cpu.Run(100);
     pmu_model_state_saved(cpu.model, 6 + nmi);
+    for (const uint32_t msr : {kStatus, kStatus, kGlobalControl}) cpu.Read(msr);
+    for (int i = 0; i < 2; i++) cpu.Write(kStatusReset, 0);
+    cpu.Rdpmc(0);
     const uint64_t faulting = cpu.ip;
     cpu.Interrupt(14, 0x2000);
     cpu.Run(20);
@@ -289,6 +292,18 @@ TEST(Cost, CoversAHandlerWithItsFaultsButNoOtherNmi) {
   }
   EXPECT_EQ(cpu.Cpuid(0x4f000000), (std::array<uint32_t, 4>{125, 0, 1, 0}));
   EXPECT_EQ(cpu.Cpuid(0x4f000000, 1), (std::array<uint32_t, 4>{1, 6, 0, 0}));
+  EXPECT_EQ(cpu.Cpuid(0x4f000000, 2), (std::array<uint32_t, 4>{3, 2, 1, 0}));
+}
+
+TEST(Inspect, ShowsTheLastWriteOnlyWhenAsked) {
+  for (const bool on : {false, true}) {
+    Cpu cpu("novalake", on ? "inspect=on" : "", 1);
+    cpu.Write(0x3e2, 1);
+    cpu.Write(0x3e2, 0x500000004);
+    EXPECT_FALSE(cpu.TryWrite(0x3e2, B(60)));
+    EXPECT_EQ(cpu.Cpuid(0x4f000001, 0x3e2),
+              (on ? std::array<uint32_t, 4>{4, 2, 0, 5} : std::array<uint32_t, 4>{}));
+  }
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ Qwords SignatureOf(const pmu_model_cpu& cpu) { return {cpu.family, cpu.model, cp
 TEST(Options, ErrorsListWhatIsValid) {
   EXPECT_EQ(ErrorOf("skylake", ""),
             "unknown PMU profile 'skylake'; valid profiles: sapphirerapids, clearwaterforest, "
-            "pantherlake, diamondrapids, amd, nopmu");
+            "pantherlake, wildcatlake, novalake, diamondrapids, amd, nopmu");
   EXPECT_EQ(ErrorOf("amd", "skid=1:split=often"),
             "bad value 'often' for PMU model key 'split'; valid values: none|random");
   const std::string error = ErrorOf("amd", (std::string(5000, 'x') + "=1").c_str());
@@ -54,6 +54,8 @@ TEST(Options, SignatureChangesNothingElse) {
 TEST(Profiles, DescribeTheirCpu) {
   constexpr uint32_t kIntel = PMU_MODEL_FEATURE_SHSTK | PMU_MODEL_FEATURE_ARCH_LBR;
   EXPECT_EQ(SignatureOf(Describe("sapphirerapids")), (Qwords{6, 0x8f, 8}));
+  EXPECT_EQ(SignatureOf(Describe("wildcatlake")), (Qwords{6, 0xd5, 1}));
+  EXPECT_EQ(SignatureOf(Describe("novalake")), (Qwords{18, 1, 0}));
   EXPECT_EQ(SignatureOf(Describe("pantherlake")), (Qwords{6, 0xcc, 3}));
   EXPECT_EQ(SignatureOf(Describe("clearwaterforest")), (Qwords{6, 0xdd, 0}));
   EXPECT_EQ(SignatureOf(Describe("diamondrapids")), (Qwords{19, 1, 0}));
