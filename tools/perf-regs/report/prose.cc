@@ -77,6 +77,16 @@ FindingProse prose_of_kind(const InstructionReport& at, const Finding& finding) 
           {},
           share + " of the divisions are by it",
           "Multiplying by its reciprocal, computed once, is several times as fast."};
+    case Kind::kNanOrigin:
+      return {"nan_origin", function + " makes NaNs", {}, share + " of the lanes", ""};
+    case Kind::kDirtyUpper:
+      return {"dirty_upper", function + " lacks a vzeroupper", {}, share + " of the samples", ""};
+    case Kind::kConversions:
+      return {"conversions", function + " keeps converting", {}, share + " of the arithmetic", ""};
+    case Kind::kNarrowVectors:
+      return {"narrow_vectors", function + " uses 128 bits", {}, share + " of the arithmetic", ""};
+    case Kind::kFlushMode:
+      return {"flush_mode", "The flush mode varies", {}, share + " of the samples flush", ""};
     case Kind::kConstantArgument:
       break;
   }

@@ -1,147 +1,23 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-// What the sampled instructions did with their registers: widths, lanes, values and findings.
+// What the sampled code did with its registers, and what is worth fixing.
 //
-// Every figure counts samples, so it is a share of executions only if the event counts
-// instructions. Memory grows with the number of hot instructions, not with that of samples.
+// analyze() does it all. It is collect(), find() and rank() in a row, and then present(), which
+// cuts the lists and looks up source lines. Memory grows with the amount of hot code, not with the
+// number of samples.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "perfregs/profile.h"
 #include "perfregs/recording.h"
 #include "perfregs/symbols.h"
 
 namespace perfregs {
 
-// Samples, by what they held of some register.
-struct Coverage {
-  uint64_t exact = 0;    // its value at the sampled instruction
-  uint64_t skidded = 0;  // a value from a later moment, which no figure uses
-  uint64_t not_collected = 0;
-};
-
-// How many lanes had some property.
-struct Figure {
-  uint64_t samples = 0;  // that the figure rests on
-  uint64_t lanes = 0;
-  uint64_t matching_samples = 0;  // with at least one such lane
-  uint64_t matching_lanes = 0;
-
-  double share() const {
-    return lanes != 0 ? static_cast<double>(matching_lanes) / static_cast<double>(lanes) : 0;
-  }
-};
-
-// Of active lanes. Only floating-point arithmetic has the last three.
-struct LaneValues {
-  Figure zero;
-  Figure denormal;
-  Figure nan;
-  Figure infinite;
-};
-
-enum class Width : uint8_t { kNone, kScalar, k128, k256, k512 };
-
-// What an instruction and a function both have.
-struct Usage {
-  uint64_t samples = 0;
-  uint64_t at_stake = 0;             // samples that findings lay at its door
-  uint64_t undecoded = 0;            // samples on code that is missing or not understood
-  std::array<uint64_t, 5> widths{};  // samples, by Width
-
-  Figure mask;  // active lanes over possible lanes
-  Coverage mask_registers;
-  LaneValues values;  // a lane counts if it is so in any visible operand
-  Coverage value_registers;
-};
-
-struct ElementType {
-  enum class Kind : uint8_t { kBits, kSigned, kUnsigned, kFloat };
-  Kind kind = Kind::kBits;
-  uint8_t bytes = 8;
-};
-
-struct TopValue {
-  std::vector<uint64_t> qwords;  // least significant first
-  uint64_t samples = 0;
-};
-
-struct ValueProfile {
-  uint64_t samples = 0;
-  // Whether `top` has every value with its exact count. Otherwise the counts are lower bounds.
-  bool complete = true;
-  std::vector<TopValue> top;  // most frequent first
-
-  // The share of the most frequent value.
-  double invariance() const {
-    return top.empty() ? 0 : static_cast<double>(top[0].samples) / static_cast<double>(samples);
-  }
-};
-
-struct Operand {
-  enum class Role : uint8_t {
-    kInput,
-    kResult,
-    kMask,
-    kArgument,
-    kRegister,  // just a register: what the code does with it is unknown
-  };
-  enum class Visibility : uint8_t { kVisible, kMemory, kOverwritten, kNotYetWritten };
-
-  std::string name;       // "ymm1", "edi" or "memory"
-  std::string parameter;  // an argument's name in the source, if known
-  Role role = Role::kInput;
-  Visibility visibility = Visibility::kVisible;
-  ElementType type;
-  unsigned lanes = 1;
-  Coverage registers;
-  LaneValues values;
-  ValueProfile profile;
-};
-
-// Samples, by what one lane of an instruction held.
-struct LaneHeat {
-  uint64_t active = 0;  // out of Usage::mask.samples
-  uint64_t valued = 0;  // the lane was active and visible: what the others are out of
-  uint64_t zero = 0;
-  uint64_t denormal = 0;
-  uint64_t nan = 0;
-  uint64_t infinite = 0;
-};
-
-struct Place {
-  size_t event = 0;      // in Recording::events()
-  std::string binary;    // its path; empty if nothing was mapped
-  std::string function;  // empty if unknown
-  uint64_t address = 0;  // as in the binary's symbols and objdump
-  std::string source_file;
-  unsigned source_line = 0;
-};
-
-struct FunctionReport : Place, Usage {};
-
-struct InstructionReport : Place, Usage {
-  enum class Code : uint8_t { kDecoded, kUndecodable, kUnavailable };
-
-  uint64_t offset = 0;  // in the function
-  Code code = Code::kUnavailable;
-  std::string text;    // in Intel syntax
-  bool after = false;  // the registers are the state after the instruction, not before it
-  Width width = Width::kNone;
-  // Of all its operands. In a large program, this and the value profiles start only once the
-  // instruction has proved hot.
-  Coverage registers;
-  // It stores what the instruction before it computed, and a timer blames it for that one's time.
-  bool stores_previous_result = false;
-  std::vector<Operand> operands;
-  std::vector<Operand> arguments;  // at a function's entry, a call or a probe
-  std::string callee;              // of a direct call
-  std::vector<LaneHeat> heat;
-};
-
-// One trouble of one function.
+// One trouble of one loop, or of a function's code outside its loops.
 struct Finding {
   enum class Kind : uint8_t {
     kDenormals,
@@ -151,41 +27,71 @@ struct Finding {
     kScalar,
     kConstantArgument,
     kConstantDivisor,
+    kNanOrigin,
+    kDirtyUpper,
+    kConversions,
+    kNarrowVectors,
+    kFlushMode,
   };
+  // How it is known where NaNs come from.
+  enum class Origin : uint8_t {
+    kUnknown,
+    kFirstSeen,  // they were seen here before anywhere else, but none was seen being made
+    kLikely,     // the visible input fits, and another input was not visible
+    kSampled,    // samples show inputs without a NaN that make one
+    kTrapped,    // the CPU raised an exception here; see Circumstances::trap_causes
+  };
+
   Kind kind = Kind::kDenormals;
-  uint64_t at_stake = 0;    // samples, over the whole function
+  uint64_t at_stake = 0;    // the samples of the loop that the trouble affects
   size_t instructions = 0;  // that have the trouble
-  size_t instruction = 0;   // the worst of them, in Report::instructions
-  // That instruction's figure, and the samples that it rests on. For kScalar, the function's.
+  size_t instruction = 0;   // the worst of them, in the `instructions` of the Profile or Report
+  // The figure, pooled over those instructions, and the number of samples that showed it or could
+  // have. The figure is a share of
+  //   lanes:       kDenormals, kNonFinite, kNanOrigin, kZeroLanes, and kSparseMask (the active
+  //   ones) arithmetic:  kScalar, kNarrowVectors, kConversions samples:     kDirtyUpper,
+  //   kConstantArgument, kConstantDivisor, kFlushMode (those that flush)
   double share = 0;
   uint64_t samples = 0;
   size_t operand = 0;  // for a constant, among the instruction's arguments or operands
+
+  size_t loop = kNoIndex;  // in the `loops` of the Profile or Report
+  double stake = 0;        // the share of its event's weight that the trouble affects
+  double gain = 0;         // a rough guess at the share of the run time that a fix saves
+  Sightings seen;          // when it was seen, and who called the code then
+
+  double nan_share = 0;              // for kNonFinite, the part of `share` that is NaN
+  Origin origin = Origin::kUnknown;  // for kNanOrigin, and for kNonFinite if they arise in its loop
+  // For kFlushMode: the library that changed the mode. If there is none, the threads of a process
+  // disagree, and these say how many flush denormals and how many do not.
+  std::string library;
+  size_t flushing_threads = 0;
+  size_t other_threads = 0;
 };
 
-struct EventReport {
-  size_t event = 0;
-  uint64_t samples = 0;  // that passed the filters
-  uint64_t undecodable = 0;
-  uint64_t kernel = 0;
-  // Samples whose instruction needs a register that the event did not ask for.
-  uint64_t lacking_vectors = 0;
-  uint64_t lacking_masks = 0;
-  unsigned vector_qwords_needed = 0;
-  Coverage gprs;
-  Coverage vectors;
-};
-
-struct BinaryReport : BinaryProblem {
-  uint64_t samples = 0;  // of all events, that passed the filters
-};
-
-// Each list is ranked by samples at stake, then by samples.
+// The findings are in the order of rank(). The other lists are ranked by the likely gain of their
+// findings, and then by weight.
 struct Report {
   std::vector<EventReport> events;  // those with samples
   std::vector<Finding> findings;
   std::vector<FunctionReport> functions;
   std::vector<InstructionReport> instructions;
   std::vector<BinaryReport> binaries;
+
+  std::vector<LoopReport> loops;
+  std::vector<GeneratedCode> generated;
+  uint64_t first_time = 0;  // the span of each finding's timeline
+  uint64_t last_time = 0;
+  bool amd = false;  // the recorded CPU is AMD's
+
+  // The share of the floating-point work that could not be judged, over all events.
+  double unseen() const;
+};
+
+// On the recording's clock, in nanoseconds, with both ends included.
+struct TimeRange {
+  uint64_t first = 0;
+  uint64_t last = UINT64_MAX;
 };
 
 // A sample must match one entry of each list that is not empty.
@@ -195,19 +101,40 @@ struct Filters {
   std::vector<std::string> comms;
   std::vector<std::string> binaries;  // a path or a file name
   std::vector<std::string> functions;
+  std::vector<TimeRange> times = {};
 };
 
 struct AnalysisOptions {
   SymbolOptions symbols;
   Filters filters;
-  // Functions and instructions for each event; 0 for all. A finding's instruction is always there.
+  // Functions, loops and instructions for each event; 0 for all. Those of a finding are always
+  // there.
   size_t limit = 10;
-  // Leaves out those with nothing at stake and under a hundredth of the samples of the hottest.
+  // Leaves out those with nothing at stake and under a hundredth of the weight of the hottest.
   bool hot_only = false;
   bool source_lines = true;
+  unsigned threads = 0;  // 0 for default_threads(); the result does not depend on it
 };
 
-// Throws std::invalid_argument if a filter names no event of the recording.
+// Several recordings are added up, and code with the same build id is the same code. Throws
+// std::invalid_argument if a filter names no event, or asks for times that were not recorded.
+Profile collect(std::span<Recording> recordings, const AnalysisOptions& options = {});
+Profile collect(Recording& recording, const AnalysisOptions& options = {});
+
+// In no particular order.
+std::vector<Finding> find(const Profile& profile);
+
+// The origin of NaNs comes first, and the rest by likely gain.
+std::vector<Finding> rank(std::vector<Finding> findings);
+
+Report present(const Profile& profile, std::vector<Finding> findings,
+               const AnalysisOptions& options = {});
+
 Report analyze(Recording& recording, const AnalysisOptions& options = {});
+
+// Every instruction of one of a profile's or its report's functions, sampled or not, by address.
+// If the code is not at hand, only the sampled addresses are listed.
+std::vector<InstructionReport> listing(const Profile& profile, const FunctionReport& function,
+                                       const AnalysisOptions& options = {});
 
 }  // namespace perfregs

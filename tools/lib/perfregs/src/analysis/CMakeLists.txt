@@ -1,4 +1,13 @@
 # SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 target_sources(perfregs PRIVATE
-  analysis.cc calling_convention.cc census.cc collector.cc decoder.cc describe.cc findings.cc
-  lanes.cc producer.cc selection.cc semantics.cc site.cc sums.cc value_counter.cc)
+  account.cc arguments.cc body.cc callers.cc calling_convention.cc census.cc collect.cc describe.cc
+  evidence.cc flow_graph.cc inputs.cc instruction_set.cc observer.cc plan.cc present.cc processes.cc
+  routines.cc selection.cc sight.cc sums.cc unseen.cc value_counter.cc value_flow.cc verdict.cc
+  lanes/classify.cc
+  rules/case.cc rules/constants.cc rules/find.cc rules/flush.cc rules/origins.cc rules/shapes.cc
+  rules/values.cc
+  x86/decoder.cc x86/models.cc x86/semantics.cc)
+
+# Only Highway's headers are used; lanes/classify.cc says why.
+find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
+target_include_directories(perfregs SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})

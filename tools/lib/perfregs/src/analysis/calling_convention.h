@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-#include "analysis/decoder.h"
+#include "analysis/instruction.h"
 
 namespace perfregs {
 

@@ -2,149 +2,191 @@
 #include "analysis/census.h"
 
 #include <algorithm>
-#include <iterator>
+#include <deque>
+#include <mutex>
+#include <tuple>
 
+#include "analysis/sampled_state.h"
 #include "analysis/sums.h"
+#include "reader/format.h"
 #include "symbols/parallel.h"
 
 namespace perfregs {
 namespace {
 
-// Findings look at vector instructions that have this fraction of the samples, which bounds their
-// number.
-constexpr uint64_t kKeptFraction = 1 << 16;
-constexpr size_t kTalliesPerShare = 2048;
+// A thread that has met so many addresses hands them in, which bounds its memory.
+constexpr size_t kMostCounters = 1 << 17;
 
-// Notes what the event would have had to ask for to show this site's operands.
-void note_lacking(const Site& site, const Event& event, EventReport& report) {
-  bool vectors = false;
-  bool masks = false;
-  for (const Watch& watch : site.operands()) {
-    const RegisterUse& use = watch.use;
-    if (!use.visible()) continue;
-    const auto lacks = [&](uint64_t recorded) { return (recorded >> use.number & 1) == 0; };
-    if (use.file == RegisterFile::kPredicate) {
-      masks |= lacks(event.intr.predicates | event.user.predicates);
-    } else if (use.file == RegisterFile::kVector) {
-      const unsigned qwords = (use.bytes() + 7) / 8;
-      const auto fitting = [&](const RegisterSet& set) {
-        return set.vector_qwords >= qwords ? set.vectors : 0;
-      };
-      if (!lacks(fitting(event.intr) | fitting(event.user))) continue;
-      vectors = true;
-      // perf records the registers from 16 up only as part of "zmm".
-      report.vector_qwords_needed =
-          std::max({report.vector_qwords_needed, std::bit_ceil(qwords), use.number < 16 ? 2U : 8U});
+// Both are sorted by position.
+std::vector<Count> merged_counts(std::vector<Count> ours, const std::vector<Count>& theirs) {
+  if (theirs.empty()) return ours;
+  std::vector<Count> merged;
+  merged.reserve(ours.size() + theirs.size());
+  auto next = theirs.begin();
+  for (Count count : ours) {
+    for (; next != theirs.end() && next->position <= count.position; ++next) {
+      if (next->position < count.position) {
+        merged.push_back(*next);
+      } else {
+        count.samples += next->samples;
+        count.weight += next->weight;
+      }
     }
+    merged.push_back(count);
   }
-
-  if (vectors) report.lacking_vectors += site.samples();
-  if (masks) report.lacking_masks += site.samples();
+  merged.insert(merged.end(), next, theirs.end());
+  return merged;
 }
 
-// Some neighbouring tallies, which one thread sums up.
-class Share {
- public:
-  Share(const Region& region, std::span<Tally> tallies) : region_(region), tallies_(tallies) {}
+// What the threads have handed in.
+struct Ledger {
+  std::mutex mutex;
+  std::map<Region, RegionCounts> regions;
+  Census census;
+};
 
-  void sum_up(const Recording& recording) {
-    Binary* const binary = region_.binary;
-    const FunctionSymbol* function = nullptr;
-    for (Tally& tally : tallies_) {
-      if (binary != nullptr) function = binary->function_at(binary->address_of(tally.position));
-      if (functions_.empty() || functions_.back().first != function) {
-        functions_.emplace_back(function, Usage());
-      }
-      add(tally, recording, functions_.back().second);
-      event_.samples += tally.samples;
-    }
-    if (binary != nullptr && binary->in_kernel()) event_.kernel = event_.samples;
+// Aligned so that two threads share no cache line.
+class alignas(64) CensusTaker {
+ public:
+  CensusTaker(const Input& input, size_t number, Ledger& ledger)
+      : input_(input), number_(number), ledger_(ledger), locator_(input.machine) {
+    events_.resize(ledger.census.events.size());
   }
 
-  void add_to(Census& census) const {
-    census.events[region_.event] += event_;
-    for (const auto& [symbol, usage] : functions_) {
-      census.functions[{region_.event, region_.binary, symbol}] += usage;
+  void add(const Sample& sample) {
+    const uint32_t event = input_.events[sample.event->index];
+    if (!input_.selection.has(event, sample)) return;
+    const Location location = locator_.locate(sample);
+    const Region region{location.binary, event, sample.exact_ip};
+    if (last_ == nullptr || region != last_region_) {
+      last_region_ = region;
+      last_ = &tables_[region];
     }
+    Counter* counter = &last_->counters.find(location.position);
+    if (!counter->used()) {
+      const uint64_t samples = input_.selection.has(location) ? 0 : Counter::kExcluded;
+      counter = &last_->counters.insert({{location.position, samples, 0}});
+      ++counters_;
+    }
+    if (counter->samples == Counter::kExcluded) return;
+    ++counter->samples;
+    counter->weight += weight_of(sample);
+
+    const SampledState state(sample, input_.amd);
+    count(events_[event].gprs, state.gprs());
+    count(events_[event].vectors, state.vectors());
+    times_ = {std::min(times_.first, sample.time), std::max(times_.last, sample.time)};
+    if (sample.moment <= last_->earliest.moment) note_earliest(sample);
+    if (counters_ > kMostCounters) hand_in();
+  }
+
+  void hand_in() {
+    for (auto& [region, table] : tables_) {
+      const std::vector<Counter> counters = std::move(table.counters).entries();
+      std::vector<Count> counts;
+      counts.reserve(counters.size());
+      for (const Counter& counter : counters) {
+        if (counter.samples != Counter::kExcluded) counts.push_back(counter);
+      }
+      if (counts.empty()) continue;
+      std::ranges::sort(counts, {}, &Count::position);
+
+      const std::lock_guard lock(ledger_.mutex);
+      RegionCounts& all = ledger_.regions[region];
+      counts = merged_counts(std::move(counts), all.counts);
+      if (earliness(table.earliest) <= earliness(all)) all = table.earliest;
+      all.counts = std::move(counts);
+    }
+    tables_.clear();
+    last_ = nullptr;
+    counters_ = 0;
+
+    const std::lock_guard lock(ledger_.mutex);
+    Census& census = ledger_.census;
+    for (size_t n = 0; n < events_.size(); ++n) {
+      census.events[n].gprs += std::exchange(events_[n].gprs, {});
+      census.events[n].vectors += std::exchange(events_[n].vectors, {});
+    }
+    census.times = {std::min(census.times.first, times_.first),
+                    std::max(census.times.last, times_.last)};
   }
 
  private:
-  void add(Tally& tally, const Recording& recording, Usage& function) {
-    const bool had_site = tally.site != nullptr;
-    if (!had_site) {
-      const auto code = code_at({region_, tally.position});
-      const Glance glance = code ? glance_at(*code) : Glance::kUndecodable;
-      if (glance != Glance::kMayUseVectors) {
-        function.samples += tally.samples;
-        if (glance == Glance::kPlain) return;
-        function.undecoded += tally.samples;
-        if (code) event_.undecodable += tally.samples;
-        return;
-      }
-    }
+  struct Counter : Count {
+    static constexpr uint64_t kExcluded = UINT64_MAX;
 
-    const Site& site = site_of(tally, region_, recording);
-    function += site.usage();
-    if (site.code_status() == InstructionReport::Code::kUndecodable) {
-      event_.undecodable += tally.samples;
-    }
-    note_lacking(site, recording.events()[region_.event], event_);
-    if (!had_site && tally.samples < recording.totals().samples / kKeptFraction) tally.site.reset();
+    bool used() const { return samples != 0; }
+  };
+  struct Table {
+    PositionTable<Counter> counters;
+    RegionCounts earliest;  // without counts
+  };
+  struct Coverages {
+    Coverage gprs;
+    Coverage vectors;
+  };
+
+  static std::tuple<uint64_t, int32_t, bool> earliness(const RegionCounts& counts) {
+    return {counts.moment, counts.pid, counts.is_64_bit};
   }
 
-  Region region_;
-  std::span<Tally> tallies_;
-  std::vector<std::pair<const FunctionSymbol*, Usage>> functions_;
-  EventReport event_;
+  void note_earliest(const Sample& sample) {
+    const unsigned abi = (sample.intr.collected() ? sample.intr : sample.user).abi();
+    const RegionCounts here{
+        .moment = sample.moment, .pid = sample.pid, .is_64_bit = (abi & kRegsAbi32) == 0};
+    if (earliness(here) < earliness(last_->earliest)) last_->earliest = here;
+  }
+
+  const Input& input_;
+  size_t number_;
+  Ledger& ledger_;
+  Locator locator_;
+  std::map<Region, Table> tables_;
+  Region last_region_;
+  Table* last_ = nullptr;
+  size_t counters_ = 0;
+  std::vector<Coverages> events_;
+  TimeRange times_{UINT64_MAX, 0};
 };
 
 }  // namespace
 
-Site& site_of(Tally& tally, const Region& region, const Recording& recording) {
-  if (!tally.site) {
-    tally.site =
-        std::make_unique<Site>(SiteKey{region, tally.position}, recording.events()[region.event],
-                               recording.metadata().arch, true);
-  }
-  tally.site->set_samples(tally.samples);
-  return *tally.site;
-}
-
-void Census::merge(Census other) {
-  for (auto& [region, theirs] : other.tallies) {
-    std::vector<Tally>& ours = tallies[region];
-    std::vector<Tally> merged;
-    merged.reserve(ours.size() + theirs.size());
-    auto next = theirs.begin();
-    for (Tally& tally : ours) {
-      for (; next != theirs.end() && next->position < tally.position; ++next) {
-        merged.push_back(std::move(*next));
-      }
-      if (next != theirs.end() && next->position == tally.position) {
-        tally.samples += next->samples;
-        if (!tally.site) tally.site.swap(next->site);
-        if (next->site) tally.site->merge(*next->site);
-        ++next;
-      }
-      merged.push_back(std::move(tally));
+Census take_census(const Inputs& inputs) {
+  Ledger ledger;
+  Census& census = ledger.census;
+  census.events.resize(inputs.events().size());
+  const unsigned threads = inputs.threads();
+  for (size_t number = 0; number < inputs.list().size(); ++number) {
+    const Input& input = inputs.list()[number];
+    std::deque<CensusTaker> takers;
+    for (unsigned n = 0; n < threads; ++n) takers.emplace_back(input, number, ledger);
+    input.recording.for_each_batch(threads, [&](Batch& batch) {
+      CensusTaker& taker = takers[batch.thread()];
+      while (const Sample* sample = batch.next()) taker.add(*sample);
+    });
+    in_parallel(threads, threads, [&](size_t n) { takers[n].hand_in(); });
+    for (auto& [region, counts] : ledger.regions) {
+      counts.region = region;
+      counts.input = number;
+      census.regions.push_back(std::move(counts));
     }
-    std::move(next, theirs.end(), std::back_inserter(merged));
-    ours = std::move(merged);
+    ledger.regions.clear();
   }
-  for (const auto& [key, usage] : other.functions) functions[key] += usage;
-  for (size_t n = 0; n < events.size(); ++n) events[n] += other.events[n];
-}
 
-void Census::sum_up(const Recording& recording, unsigned threads) {
-  std::vector<Share> shares;
-  for (auto& [region, list] : tallies) {
-    for (size_t first = 0; first < list.size(); first += kTalliesPerShare) {
-      shares.emplace_back(
-          region, std::span(list).subspan(first, std::min(kTalliesPerShare, list.size() - first)));
+  std::ranges::sort(census.regions, {}, [](const RegionCounts& counts) {
+    const Region& region = counts.region;
+    const std::string_view path =
+        region.binary != nullptr ? region.binary->path() : std::string_view();
+    return std::tuple(region.event, path, counts.input, counts.moment, counts.pid, region.after);
+  });
+  for (const RegionCounts& counts : census.regions) {
+    EventReport& event = census.events[counts.region.event];
+    for (const Count& count : counts.counts) {
+      event.samples += count.samples;
+      event.weight += count.weight;
     }
   }
-  in_parallel(shares.size(), threads, [&](size_t n) { shares[n].sum_up(recording); });
-  for (const Share& share : shares) share.add_to(*this);
+  return std::move(census);
 }
 
 }  // namespace perfregs

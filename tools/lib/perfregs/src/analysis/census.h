@@ -1,46 +1,39 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-// Every sampled instruction with its count, and their sums by function and by event.
+// The first pass over the samples: how many each address has, and their weight.
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <memory>
 #include <vector>
 
-#include "analysis/site.h"
+#include "analysis/inputs.h"
+#include "analysis/position_table.h"
 
 namespace perfregs {
 
-struct FunctionKey {
-  uint32_t event = 0;
-  Binary* binary = nullptr;
-  const FunctionSymbol* symbol = nullptr;
-
-  static FunctionKey of(const Site& site) {
-    return {site.key().region.event, site.key().region.binary, site.function()};
-  }
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted comparison
-  auto operator<=>(const FunctionKey&) const = default;
-};
-
-struct Tally {
+struct Count {
   uint64_t position = 0;
   uint64_t samples = 0;
-  std::unique_ptr<Site> site;  // null for most
+  double weight = 0;
+};
+
+struct RegionCounts {
+  Region region = {};
+  std::vector<Count> counts = {};  // by position
+  // Of the region's earliest sample.
+  size_t input = 0;
+  uint64_t moment = UINT64_MAX;
+  int32_t pid = 0;
+  bool is_64_bit = true;
 };
 
 struct Census {
-  // Takes in what another thread collected.
-  void merge(Census other);
-  // After the last merge: adds each tally to its function and its event.
-  void sum_up(const Recording& recording, unsigned threads);
-
-  std::map<Region, std::vector<Tally>> tallies;  // by position
-  std::map<FunctionKey, Usage> functions;
-  std::vector<EventReport> events;  // by index
+  // In an order that depends on the recordings alone. Each has the binary of its own recording.
+  std::vector<RegionCounts> regions;
+  // By index, with the samples, the weight and the coverage.
+  std::vector<EventReport> events;
+  TimeRange times{UINT64_MAX, 0};
 };
 
-// The tally's site, made without register statistics if it had none.
-Site& site_of(Tally& tally, const Region& region, const Recording& recording);
+Census take_census(const Inputs& inputs);
 
 }  // namespace perfregs

@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-// Turns the few sites and functions that are shown into reports: names, lines and arguments.
+// Turns what was collected about an instruction into the library's public types.
 #pragma once
 
-#include <vector>
-
-#include "analysis/census.h"
-#include "analysis/site.h"
+#include "analysis/sources.h"
 
 namespace perfregs {
 
-// Named and typed where DWARF has the function. Otherwise the registers that could be arguments.
-std::vector<Operand> describe_arguments(const Site& site, const Event& event);
+// Without a source line.
+Place describe_place(const Routine& routine, uint64_t address);
 
-InstructionReport describe_instruction(const Site& site, const Event& event, bool source_lines);
-FunctionReport describe_function(const FunctionKey& key, const Usage& usage, bool source_lines);
+// `body` has the instruction, if it is decoded: the routine's own, or a whole one for a listing.
+InstructionReport describe_instruction(Sources& sources, uint32_t routine, uint64_t address,
+                                       Body* body);
 
 }  // namespace perfregs

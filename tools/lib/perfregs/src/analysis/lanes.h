@@ -3,10 +3,10 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstdint>
+#include <vector>
 
-#include "perfregs/analysis.h"
+#include "perfregs/figures.h"
 
 namespace perfregs {
 
@@ -18,22 +18,16 @@ struct LaneMasks {
   uint64_t denormal = 0;
   uint64_t nan = 0;
   uint64_t infinite = 0;
+  uint64_t negative = 0;  // the top bit, which is also where AVX keeps a mask
 };
 
 constexpr uint64_t low_bits(unsigned count) {
   return count < 64 ? (uint64_t{1} << count) - 1 : UINT64_MAX;
 }
 
-LaneMasks classify_lanes(const Vector& vector, ElementType type, unsigned lanes);
-// The mask that AVX keeps in a vector.
-uint64_t sign_bits(const Vector& vector, unsigned element_bytes, unsigned lanes);
+using LaneClassifier = LaneMasks (*)(const Vector& vector, ElementType type, unsigned lanes);
 
-inline void count_lanes(Figure& figure, unsigned lanes, uint64_t matching) {
-  ++figure.samples;
-  figure.lanes += lanes;
-  if (matching == 0) return;
-  ++figure.matching_samples;
-  figure.matching_lanes += std::popcount(matching);
-}
+// One for each kind of vector instructions that this CPU has, the fastest first.
+std::vector<LaneClassifier> lane_classifiers();
 
 }  // namespace perfregs

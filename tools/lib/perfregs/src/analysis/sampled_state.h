@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "analysis/decoder.h"
+#include "analysis/instruction.h"
 #include "analysis/lanes.h"
 #include "perfregs/sample.h"
 
@@ -35,6 +35,9 @@ class SampledState {
   Quality gprs() const { return has_gprs(intr_) || has_gprs(user_) ? gprs_ : kAbsent; }
   Quality vectors() const { return has_vectors(intr_) || has_vectors(user_) ? vectors_ : kAbsent; }
 
+  // The side that has the vectors.
+  const Registers& vector_side() const { return has_vectors(intr_) ? intr_ : user_; }
+
   // A GPR or a predicate, cut to the operand's size.
   Quality read(const RegisterUse& use, uint64_t& value) const {
     const bool is_gpr = use.file == RegisterFile::kGpr;
@@ -51,8 +54,8 @@ class SampledState {
     for (const Registers* side : {&intr_, &user_}) {
       const auto found = side->vector(use.number);
       if (found.empty() || side->set().vector_qwords < qwords) continue;
-      value = {};
-      for (size_t n = 0; n < std::min<size_t>(qwords, found.size()); ++n) value[n] = found[n];
+      const size_t there = std::min<size_t>(qwords, found.size());
+      for (size_t n = 0; n < value.size(); ++n) value[n] = n < there ? found[n] : 0;
       value[0] &= low_bits(use.bytes() * 8);
       return vectors_;
     }

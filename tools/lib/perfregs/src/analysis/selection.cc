@@ -54,10 +54,20 @@ Selection::Selection(const Filters& filters, std::span<const Event> events, cons
     : filters_(filters),
       machine_(machine),
       events_(select_events(events, filters.events)),
-      any_task_(filters.pids.empty() && filters.comms.empty()) {}
+      any_task_(filters.pids.empty() && filters.comms.empty() && filters.times.empty()) {
+  for (const Event& event : events) {
+    if (filters.times.empty() || event.samples == 0 || event.has(Field::kTime)) continue;
+    throw std::invalid_argument(
+        fmt::format("the samples of {} have no times; record with perf record -T", event.name));
+  }
+}
 
 bool Selection::has_task(const Sample& sample) const {
-  return (filters_.pids.empty() || contains(filters_.pids, sample.pid)) &&
+  const auto covers = [&](const TimeRange& range) {
+    return sample.time >= range.first && sample.time <= range.last;
+  };
+  return (filters_.times.empty() || std::ranges::any_of(filters_.times, covers)) &&
+         (filters_.pids.empty() || contains(filters_.pids, sample.pid)) &&
          (filters_.comms.empty() ||
           contains(filters_.comms, machine_.comm(sample.tid, sample.moment)));
 }

@@ -11,11 +11,12 @@ namespace perfregs {
 
 class Selection {
  public:
-  // Throws std::invalid_argument if a filter names no event.
+  // Throws std::invalid_argument if a filter names no event, or asks for times that are not there.
   Selection(const Filters& filters, std::span<const Event> events, const Machine& machine);
 
-  bool has(const Sample& sample) const {
-    return events_[sample.event->index] != 0 && (any_task_ || has_task(sample));
+  // `event` is the sample's, in the constructor's list.
+  bool has(size_t event, const Sample& sample) const {
+    return events_[event] != 0 && (any_task_ || has_task(sample));
   }
   bool has(const Location& location) const;
 
@@ -25,7 +26,7 @@ class Selection {
   const Filters& filters_;
   const Machine& machine_;
   std::vector<char> events_;
-  bool any_task_;
+  bool any_task_;  // at any time
 };
 
 }  // namespace perfregs

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "analysis/sums.h"
 
-#include <algorithm>
+#include <cmath>
 
 namespace perfregs {
 
@@ -16,6 +16,10 @@ void operator+=(Figure& sum, const Figure& more) {
   sum.lanes += more.lanes;
   sum.matching_samples += more.matching_samples;
   sum.matching_lanes += more.matching_lanes;
+  sum.weight += more.weight;
+  sum.lane_weight += more.lane_weight;
+  sum.matching_weight += more.matching_weight;
+  sum.matching_lane_weight += more.matching_lane_weight;
 }
 
 void operator+=(LaneValues& sum, const LaneValues& more) {
@@ -25,36 +29,32 @@ void operator+=(LaneValues& sum, const LaneValues& more) {
   sum.infinite += more.infinite;
 }
 
-void operator+=(LaneHeat& sum, const LaneHeat& more) {
-  sum.active += more.active;
-  sum.valued += more.valued;
-  sum.zero += more.zero;
-  sum.denormal += more.denormal;
-  sum.nan += more.nan;
-  sum.infinite += more.infinite;
+void operator+=(FloatWork& sum, const FloatWork& more) {
+  sum.weight += more.weight;
+  for (size_t n = 0; n < kUnseenReasons; ++n) sum.unseen[n] += more.unseen[n];
 }
 
 void operator+=(Usage& sum, const Usage& more) {
   sum.samples += more.samples;
-  sum.at_stake += more.at_stake;
+  sum.weight += more.weight;
   sum.undecoded += more.undecoded;
-  for (size_t width = 0; width < sum.widths.size(); ++width)
+  for (size_t width = 0; width < sum.widths.size(); ++width) {
     sum.widths[width] += more.widths[width];
+    sum.width_weights[width] += more.width_weights[width];
+  }
   sum.mask += more.mask;
   sum.mask_registers += more.mask_registers;
   sum.values += more.values;
   sum.value_registers += more.value_registers;
+  sum.float_work += more.float_work;
 }
 
-void operator+=(EventReport& sum, const EventReport& more) {
-  sum.samples += more.samples;
-  sum.undecodable += more.undecodable;
-  sum.kernel += more.kernel;
-  sum.lacking_vectors += more.lacking_vectors;
-  sum.lacking_masks += more.lacking_masks;
-  sum.vector_qwords_needed = std::max(sum.vector_qwords_needed, more.vector_qwords_needed);
-  sum.gprs += more.gprs;
-  sum.vectors += more.vectors;
+// The lower end of Wilson's interval, at two standard deviations.
+double sure_share(const Figure& figure) {
+  const double p = figure.share();
+  if (p == 0) return 0;
+  const auto n = static_cast<double>(figure.samples);
+  return (p + 2 / n - 2 * std::sqrt((std::abs(p * (1 - p)) + 1 / n) / n)) / (1 + 4 / n);
 }
 
 }  // namespace perfregs

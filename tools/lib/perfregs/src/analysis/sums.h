@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-// Adds up the figures of a report.
+// Adds up figures.
 #pragma once
 
-#include "perfregs/analysis.h"
+#include "perfregs/figures.h"
 
 namespace perfregs {
 
 void operator+=(Coverage& sum, const Coverage& more);
 void operator+=(Figure& sum, const Figure& more);
 void operator+=(LaneValues& sum, const LaneValues& more);
-void operator+=(LaneHeat& sum, const LaneHeat& more);
+void operator+=(FloatWork& sum, const FloatWork& more);
 void operator+=(Usage& sum, const Usage& more);
-void operator+=(EventReport& sum, const EventReport& more);
+
+// The least that a figure's share of lanes may well be, given how few samples it rests on. It
+// lets figures with many samples and with few be compared.
+double sure_share(const Figure& figure);
 
 }  // namespace perfregs

@@ -2,60 +2,71 @@
 #include "analysis/value_counter.h"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <map>
 #include <string_view>
 
 namespace perfregs {
 
-void ValueCounter::add(const uint64_t* qwords) {
-  if (extra_ == 0) return add(qwords[0]);
-  const std::string_view bytes(reinterpret_cast<const char*>(qwords), extra_ * sizeof(uint64_t));
-  count(std::hash<std::string_view>()(bytes), qwords);
+uint64_t ValueCounter::key_of(const uint64_t* value, unsigned qwords) {
+  if (qwords == 1) return value[0];
+  return std::hash<std::string_view>()(
+      {reinterpret_cast<const char*>(value), qwords * sizeof(uint64_t)});
 }
 
-void ValueCounter::miss(uint64_t key, const uint64_t* value) {
-  const size_t size = words_.size();
-  if (size < kCapacity * stride()) {
-    // Most instructions are sampled once or twice, and the others soon fill up.
-    if (size == words_.capacity()) words_.reserve((size == 0 ? 2 : kCapacity) * stride());
-    words_.push_back(key);
-    words_.push_back(1);
-    words_.push_back(1);
-    if (value != nullptr) words_.insert(words_.end(), value, value + extra_);
+void ValueCounter::add(uint64_t key, const uint64_t* value, double weight) {
+  if (!table_) {
+    table_ = std::make_unique<Table>();
+    if (qwords_ > 1) table_->values.resize(kCapacity * qwords_);
+  }
+  Table& table = *table_;
+  ++samples_;
+  weight_ += weight;
+
+  // Without branches, since nothing predicts where a value is.
+  uint32_t matches = 0;
+  for (size_t n = 0; n < kCapacity; ++n)
+    matches |= static_cast<uint32_t>(table.keys[n] == key) << n;
+  if ((matches &= table.used) != 0) {
+    Entry& entry = table.entries[std::countr_zero(matches)];
+    ++entry.credit;
+    ++entry.hits;
+    entry.weight += weight;
     return;
   }
 
-  complete_ = false;
-  size_t kept = 0;
-  for (size_t entry = 0; entry < size; entry += stride()) {
-    if (--words_[entry + kWeight] == 0) continue;
-    if (kept != entry) std::copy_n(&words_[entry], stride(), &words_[kept]);
-    kept += stride();
+  const size_t free = std::countr_one(table.used);
+  if (free < kCapacity) {
+    table.used |= 1U << free;
+    table.keys[free] = key;
+    table.entries[free] = {1, 1, weight};
+    if (qwords_ > 1) std::copy_n(value, qwords_, &table.values[free * qwords_]);
+    return;
   }
-  words_.resize(kept);
-}
-
-// Only for the end: the entries are put side by side, and profile() adds them up.
-void ValueCounter::merge(const ValueCounter& other) {
-  words_.insert(words_.end(), other.words_.begin(), other.words_.end());
-  samples_ += other.samples_;
-  complete_ &= other.complete_;
+  complete_ = false;
+  for (size_t n = 0; n < kCapacity; ++n) {
+    table.used &= ~(static_cast<uint32_t>(--table.entries[n].credit == 0) << n);
+  }
 }
 
 ValueProfile ValueCounter::profile(uint64_t mask) const {
-  std::map<std::vector<uint64_t>, uint64_t> hits;
-  for (size_t at = 0; at < words_.size(); at += stride()) {
-    const uint64_t* entry = &words_[at];
-    std::vector<uint64_t> value(entry + kValue, entry + stride());
-    if (value.empty()) value.push_back(entry[kKey] & mask);
-    hits[value] += entry[kHits];
+  std::map<std::vector<uint64_t>, Entry> sums;
+  for (size_t n = 0; table_ && n < kCapacity; ++n) {
+    if ((table_->used >> n & 1) == 0) continue;
+    std::vector<uint64_t> value{table_->keys[n] & mask};
+    if (qwords_ > 1) {
+      const uint64_t* const first = &table_->values[n * qwords_];
+      value.assign(first, first + qwords_);
+    }
+    Entry& sum = sums[value];
+    sum.hits += table_->entries[n].hits;
+    sum.weight += table_->entries[n].weight;
   }
 
-  ValueProfile profile{samples_, complete_ && hits.size() <= kCapacity, {}};
-  for (const auto& [value, count] : hits) profile.top.push_back({value, count});
-  std::ranges::stable_sort(profile.top, std::greater(), &TopValue::samples);
-  if (profile.top.size() > kCapacity) profile.top.resize(kCapacity);
+  ValueProfile profile{samples_, complete_, {}, weight_};
+  for (const auto& [value, sum] : sums) profile.top.push_back({value, sum.hits, sum.weight});
+  std::ranges::stable_sort(profile.top, std::greater(), &TopValue::weight);
   return profile;
 }
 

@@ -2,53 +2,50 @@
 // Finds the most frequent values of a stream in a fixed amount of memory.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
-#include "perfregs/analysis.h"
+#include "perfregs/figures.h"
 
 namespace perfregs {
 
 // The summary of Misra and Gries, which never loses a value that makes up more than 1/17 of the
-// stream. Its own weights would undercount by as much, so they only decide what stays: the count
-// that is reported is that of the hits since a value last came in.
+// stream. Its own credits would undercount by as much, so they only decide what stays: the count
+// that is reported is that of the hits since a value last came in. The result depends on the order
+// of the stream.
 class ValueCounter {
  public:
   static constexpr size_t kCapacity = 16;
 
-  explicit ValueCounter(unsigned qwords = 1) : extra_(qwords > 1 ? qwords : 0) {}
+  explicit ValueCounter(unsigned qwords = 1) : qwords_(qwords) {}
 
-  // For a counter of one qword.
-  void add(uint64_t value) { count(value, nullptr); }
-  void add(const uint64_t* qwords);
-  void merge(const ValueCounter& other);
+  // What stands for a value. A value of one qword is its own key.
+  static uint64_t key_of(const uint64_t* value, unsigned qwords);
 
-  uint64_t samples() const { return samples_; }
-  // Scalars that are equal under `mask` count as one value.
+  void add(uint64_t key, const uint64_t* value, double weight);
+
+  // Values of one qword that are equal under `mask` count as one.
   ValueProfile profile(uint64_t mask = UINT64_MAX) const;
 
  private:
-  // An entry is these words, and then those of a wide value. A scalar is its own key.
-  enum Word { kKey, kWeight, kHits, kValue };
+  struct Entry {
+    uint64_t credit = 0;  // 0 if the entry is free
+    uint64_t hits = 0;
+    double weight = 0;
+  };
+  struct Table {
+    std::array<uint64_t, kCapacity> keys{};
+    std::array<Entry, kCapacity> entries;
+    uint32_t used = 0;             // bit n: entry n
+    std::vector<uint64_t> values;  // those of more than one qword
+  };
 
-  size_t stride() const { return kValue + extra_; }
-
-  void count(uint64_t key, const uint64_t* value) {
-    ++samples_;
-    uint64_t* const end = words_.data() + words_.size();
-    for (uint64_t* entry = words_.data(); entry != end; entry += stride()) {
-      if (entry[kKey] != key) continue;
-      ++entry[kWeight];
-      ++entry[kHits];
-      return;
-    }
-    miss(key, value);
-  }
-  void miss(uint64_t key, const uint64_t* value);
-
-  std::vector<uint64_t> words_;
+  std::unique_ptr<Table> table_;
   uint64_t samples_ = 0;
-  uint8_t extra_;
+  double weight_ = 0;
+  unsigned qwords_;
   bool complete_ = true;
 };
 

@@ -1,22 +1,20 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-#include "analysis/semantics.h"
+#include "analysis/x86/semantics.h"
 
 #include <algorithm>
 #include <array>
 
-#include "analysis/mnemonic.h"
+#include "analysis/x86/mnemonic.h"
 
-namespace perfregs {
+namespace perfregs::x86 {
 namespace {
 
 using Kind = ElementType::Kind;
 using Role = Operand::Role;
-using Visibility = Operand::Visibility;
 
 RegisterId locate(ZydisRegister reg) {
   // In the order of their encoding.
-  static constexpr std::array<uint8_t, 8> kLowGprs = {x86::kAx, x86::kCx, x86::kDx, x86::kBx,
-                                                      x86::kSp, x86::kBp, x86::kSi, x86::kDi};
+  static constexpr std::array<uint8_t, 8> kLowGprs = {kAx, kCx, kDx, kBx, kSp, kBp, kSi, kDi};
   switch (ZydisRegisterGetClass(reg)) {
     case ZYDIS_REGCLASS_GPR8:
     case ZYDIS_REGCLASS_GPR16:
@@ -24,7 +22,7 @@ RegisterId locate(ZydisRegister reg) {
     case ZYDIS_REGCLASS_GPR64: {
       const unsigned id =
           ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg) - ZYDIS_REGISTER_RAX;
-      return {RegisterFile::kGpr, id < 8 ? kLowGprs[id] : static_cast<uint8_t>(x86::kR8 + id - 8)};
+      return {RegisterFile::kGpr, id < 8 ? kLowGprs[id] : static_cast<uint8_t>(kR8 + id - 8)};
     }
     case ZYDIS_REGCLASS_XMM:
     case ZYDIS_REGCLASS_YMM:
@@ -78,11 +76,38 @@ bool is_float_arithmetic(const ZydisDecodedInstruction& info, const Mnemonic& mn
   }
 }
 
+Operation float_operation(const Mnemonic& mnemonic) {
+  if (mnemonic.starts({"add", "sub", "hadd", "hsub"})) return Operation::kAdd;
+  if (mnemonic.starts({"div"})) return Operation::kDivide;
+  if (mnemonic.starts({"sqrt"})) return Operation::kSquareRoot;
+  if (mnemonic.starts({"cmp", "comi", "ucomi", "min", "max", "range"})) return Operation::kCompare;
+  if (mnemonic.is({"cvtss2sd", "cvtps2pd"})) return Operation::kWiden;
+  if (mnemonic.is({"cvtsd2ss", "cvtpd2ps"})) return Operation::kNarrow;
+  return Operation::kOther;
+}
+
+Operation vector_operation(const Mnemonic& mnemonic, bool float_arithmetic) {
+  if (mnemonic.starts({"aes", "sha", "pclmul", "gf2p8"})) return Operation::kCrypto;
+  if (mnemonic.has({"mul", "madd", "msub", "dpb", "dpw", "dpp"}) && !mnemonic.has({"multishift"})) {
+    return Operation::kMultiply;
+  }
+  if (float_arithmetic) return float_operation(mnemonic);
+  if (mnemonic.starts({"padd", "psub"})) return Operation::kAdd;
+  if (mnemonic.starts({"pcmp", "pmin", "pmax", "ptest", "test", "fpclass"})) {
+    return Operation::kCompare;
+  }
+  if (mnemonic.starts({"blend", "pblend", "and", "pand"})) return Operation::kSelect;
+  if (mnemonic.has({"mov", "broadcast", "shuf", "unpck", "perm", "ins", "extr", "align", "gather",
+                    "scatter", "compress", "expand", "pack", "lddqu"})) {
+    return Operation::kMove;
+  }
+  return Operation::kOther;
+}
+
 class Interpreter {
  public:
-  Interpreter(const ZydisDecodedInstruction& info, std::span<const ZydisDecodedOperand> operands,
-              bool after)
-      : info_(info), operands_(operands), mnemonic_(info_.mnemonic), after_(after) {}
+  Interpreter(const ZydisDecodedInstruction& info, std::span<const ZydisDecodedOperand> operands)
+      : info_(info), operands_(operands), mnemonic_(info_.mnemonic) {}
 
   Instruction run() {
     const ZydisInstructionCategory category = info_.meta.category;
@@ -95,17 +120,19 @@ class Interpreter {
 
     if (has_vector) {
       classify_vector();
-    } else if (category == ZYDIS_CATEGORY_CALL) {
-      traits().operation = Operation::kCall;
-    } else if (info_.mnemonic == ZYDIS_MNEMONIC_DIV || info_.mnemonic == ZYDIS_MNEMONIC_IDIV) {
-      traits().operation = Operation::kDivide;
+    } else {
+      classify_other();
     }
 
-    result_.operands.reserve(operands_.size() + 1);
+    std::vector<RegisterUse>& uses = result_.operands;
+    uses.reserve(operands_.size() + 1);
     for (const ZydisDecodedOperand& operand : operands_) add(operand);
-    if (has_vector) mark_zero_witnesses();
-    std::stable_partition(result_.operands.begin(), result_.operands.end(),
-                          [](const auto& use) { return use.role != Role::kResult; });
+    if (uses.size() > Instruction::kMaxOperands) uses.resize(Instruction::kMaxOperands);
+    std::stable_partition(uses.begin(), uses.end(), [](const auto& u) { return !u.is_result(); });
+    traits().copies = is_copy();
+    // Making a float of an integer cannot meet a denormal or a NaN.
+    traits().float_arithmetic &=
+        std::ranges::any_of(uses, [](const auto& u) { return u.is_number && !u.is_result(); });
     return std::move(result_);
   }
 
@@ -114,19 +141,35 @@ class Interpreter {
 
   void note_writes() {
     for (const ZydisDecodedOperand& operand : operands_) {
-      if (!writes(operand)) continue;
       const RegisterId reg = locate(operand);
-      if (reg.file == RegisterFile::kGpr) result_.written_gprs |= uint64_t{1} << reg.number;
-      if (reg.file == RegisterFile::kVector) result_.written_vectors |= 1U << reg.number;
-      if (reg.file == RegisterFile::kPredicate) written_predicates_ |= 1U << reg.number;
+      if (reg.file != RegisterFile::kNone && writes(operand)) {
+        result_.written.set(register_index(reg.file, reg.number));
+      }
     }
   }
 
-  bool is_written(const RegisterUse& use) const {
-    const uint64_t written = use.file == RegisterFile::kGpr      ? result_.written_gprs
-                             : use.file == RegisterFile::kVector ? result_.written_vectors
-                                                                 : written_predicates_;
-    return (written >> use.number & 1) != 0;
+  void classify_other() {
+    const ZydisInstructionCategory category = info_.meta.category;
+    if (category == ZYDIS_CATEGORY_CALL) traits().operation = Operation::kCall;
+    if (mnemonic_.is({"div", "idiv"})) traits().operation = Operation::kDivide;
+    traits().cleans_uppers = mnemonic_.is({"zeroupper", "zeroall"});
+    traits().barrier = traits().cleans_uppers || category == ZYDIS_CATEGORY_CALL ||
+                       category == ZYDIS_CATEGORY_SYSCALL || category == ZYDIS_CATEGORY_INTERRUPT ||
+                       mnemonic_.has({"rstor"});
+    traits().other_unit = category == ZYDIS_CATEGORY_X87_ALU &&
+                          mnemonic_.has({"add", "sub", "mul", "div", "sqrt", "sin", "cos", "tan",
+                                         "yl2x", "2xm1", "prem", "scale"});
+  }
+
+  // A move of all or the low part of a register or of memory, without a mask.
+  bool is_copy() const {
+    const std::vector<RegisterUse>& uses = result_.operands;
+    return uses.size() == 2 && uses[0].role == Role::kInput && uses[1].is_result() &&
+           uses[0].bytes() == uses[1].bytes() && uses[0].file != RegisterFile::kGpr &&
+           uses[1].file != RegisterFile::kGpr &&
+           (mnemonic_.starts(
+                {"movap", "movup", "movdqa", "movdqu", "movntp", "movntdq", "lddqu"}) ||
+            mnemonic_.is({"movss", "movsd", "movq", "movd"}));
   }
 
   bool is_zero_idiom() const {
@@ -145,16 +188,15 @@ class Interpreter {
   void classify_vector() {
     scalar_ = mnemonic_.is_scalar();
     traits().float_arithmetic = is_float_arithmetic(info_, mnemonic_);
-    if (mnemonic_.has({"mul", "madd", "msub", "dpb", "dpw", "dpp"}) &&
-        !mnemonic_.has({"clmul", "multishift", "gf2p8"})) {
-      traits().operation = Operation::kMultiply;
-    } else if (traits().float_arithmetic) {
-      if (mnemonic_.starts({"add", "sub"})) traits().operation = Operation::kAdd;
-      if (mnemonic_.starts({"div"})) traits().operation = Operation::kDivide;
-      if (mnemonic_.starts({"cmp", "comi", "ucomi", "min", "max"})) {
-        traits().operation = Operation::kCompare;
-      }
-    }
+    const Operation operation = vector_operation(mnemonic_, traits().float_arithmetic);
+    traits().operation = operation;
+    traits().fused = operation == Operation::kMultiply && is_fused();
+    traits().absorbs = traits().fused || operation == Operation::kAdd ||
+                       operation == Operation::kCompare || mnemonic_.starts({"dpp"});
+    if (mnemonic_.starts({"addp", "addss", "addsd", "addsh"})) traits().sign = 1;
+    if (mnemonic_.starts({"sub"})) traits().sign = -1;
+    traits().blends = mnemonic_.has({"blend"});
+    traits().legacy_sse = info_.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
 
     unsigned bits = 0;
     unsigned lanes = 0;
@@ -198,6 +240,10 @@ class Interpreter {
       return {Kind::kFloat, static_cast<uint8_t>(mnemonic_.float_bytes())};
     }
     if (mnemonic_.is({"movq"})) return {Kind::kBits, 8};
+    // These make a wide lane of narrow ones, of which some are often zero by design.
+    if (mnemonic_.is({"pmuldq", "pmuludq"})) return {Kind::kBits, 8};
+    if (mnemonic_.is({"pmaddwd"}) || mnemonic_.starts({"pdp"})) return {Kind::kBits, 4};
+    if (mnemonic_.is({"pmaddubsw"})) return {Kind::kBits, 2};
     return element_type(operand);
   }
 
@@ -245,8 +291,8 @@ class Interpreter {
     RegisterUse use{.file = reg.file, .number = reg.number, .type = type_of(operand)};
     if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) {
       if (hidden) return;
-      use.visibility = Visibility::kMemory;
       use.lanes = traits().lanes != 0 ? lanes_of(operand) : 1;
+      use.is_number = traits().float_arithmetic && use.type.kind == Kind::kFloat;
     } else if (reg.file == RegisterFile::kNone) {
       return;
     } else {
@@ -254,7 +300,7 @@ class Interpreter {
     }
 
     if (reg.file == RegisterFile::kGpr) {
-      if (hidden && reg.number == x86::kSp) return;
+      if (hidden && reg.number == kSp) return;
       use.type = {Kind::kBits, static_cast<uint8_t>(register_bits(operand.reg.value) / 8)};
       const bool high =
           operand.reg.value >= ZYDIS_REGISTER_AH && operand.reg.value <= ZYDIS_REGISTER_BH;
@@ -293,11 +339,11 @@ class Interpreter {
 
   void add_input(RegisterUse use, Role role) {
     use.role = role;
-    if (after_ && use.visible() && is_written(use)) use.visibility = Visibility::kOverwritten;
     // A register that is named twice is one input.
     for (RegisterUse& other : result_.operands) {
       if (use.decoder_id == 0 || other.decoder_id != use.decoder_id || other.role != role) continue;
       other.shows_zeros |= use.shows_zeros;
+      other.is_divisor |= use.is_divisor;
       return;
     }
     result_.operands.push_back(use);
@@ -305,7 +351,10 @@ class Interpreter {
 
   void add_result(RegisterUse use) {
     use.role = Role::kResult;
-    if (!after_ && use.visible()) use.visibility = Visibility::kNotYetWritten;
+    // A product is zero if a factor is, even one that cannot be seen.
+    use.shows_zeros = traits().operation == Operation::kMove ||
+                      (traits().operation == Operation::kMultiply && !traits().absorbs &&
+                       !mnemonic_.has({"mulh", "pmadd"}));
     // The "true" of a comparison would pass for a NaN.
     if (use.is_number && mnemonic_.starts({"cmp"})) {
       use.type.kind = Kind::kBits;
@@ -314,34 +363,18 @@ class Interpreter {
     result_.operands.push_back(use);
   }
 
-  // A product is zero if a factor is, even one that cannot be seen. Any other result speaks only
-  // where no input does, as for a load.
-  void mark_zero_witnesses() {
-    const bool input_shows = std::ranges::any_of(result_.operands, [&](const RegisterUse& use) {
-      return use.file == RegisterFile::kVector && use.shows_zeros && use.visible() &&
-             use.lanes == traits().lanes;
-    });
-    const bool is_product = traits().operation == Operation::kMultiply;
-    for (RegisterUse& use : result_.operands) {
-      if (use.role != Role::kResult) continue;
-      use.shows_zeros = is_product ? !is_fused() && !mnemonic_.has({"mulh"}) : !input_shows;
-    }
-  }
-
   const ZydisDecodedInstruction& info_;
   std::span<const ZydisDecodedOperand> operands_;
   Mnemonic mnemonic_;
-  bool after_;
   bool scalar_ = false;
-  uint32_t written_predicates_ = 0;
   Instruction result_;
 };
 
 }  // namespace
 
 Instruction interpret(const ZydisDecodedInstruction& info,
-                      std::span<const ZydisDecodedOperand> operands, bool after) {
-  return Interpreter(info, operands, after).run();
+                      std::span<const ZydisDecodedOperand> operands) {
+  return Interpreter(info, operands).run();
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::x86

@@ -6,9 +6,9 @@
 
 #include <span>
 
-#include "analysis/decoder.h"
+#include "analysis/instruction.h"
 
-namespace perfregs {
+namespace perfregs::x86 {
 
 inline bool reads(const ZydisDecodedOperand& operand) {
   return (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
@@ -18,8 +18,8 @@ inline bool writes(const ZydisDecodedOperand& operand) {
   return (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
 }
 
-// All but the length and the target of a call. `after` is as for decode().
+// All but the target of a call.
 Instruction interpret(const ZydisDecodedInstruction& info,
-                      std::span<const ZydisDecodedOperand> operands, bool after);
+                      std::span<const ZydisDecodedOperand> operands);
 
-}  // namespace perfregs
+}  // namespace perfregs::x86

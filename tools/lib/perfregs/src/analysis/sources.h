@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+// All that collect() works with. A Profile keeps it, for source lines and listings.
+#pragma once
+
+#include <span>
+
+#include "analysis/observer.h"
+
+namespace perfregs {
+
+// Each member is made of those before it.
+class Sources {
+ public:
+  Sources(std::span<Recording> recordings, const AnalysisOptions& options)
+      : inputs(recordings, options),
+        census(take_census(inputs)),
+        routines(inputs, census),
+        plan(inputs, census, routines),
+        observations(inputs, census, plan) {}
+
+  // Null if the samples showed nothing of that node, or if the plan lacks it.
+  const Evidence* evidence_at(uint32_t routine, uint64_t address) const {
+    const auto found = plan.node_numbers.find({routine, address});
+    return found != plan.node_numbers.end() ? observations.evidence[found->second].get() : nullptr;
+  }
+
+  Inputs inputs;
+  Census census;
+  Routines routines;
+  Plan plan;
+  Observations observations;
+};
+
+}  // namespace perfregs
