@@ -3,9 +3,7 @@
 
 EXAMPLE_SOURCES := $(wildcard tools/perf-regs/examples/*.cc)
 EXAMPLES := $(patsubst tools/perf-regs/examples/%.cc,$(BUILD)/examples/%,$(EXAMPLE_SOURCES))
-# The compiler must keep the instructions as they are written: neither vectorise nor fuse them.
-EXAMPLE_FLAGS := -std=c++20 -O2 -g -Wall -Wextra -Werror -mavx2 -mfma -fno-tree-vectorize \
-	-ffp-contract=off
+EXAMPLE_FLAGS := -std=c++20 -O3 -g -Wall -Wextra -Werror -fno-omit-frame-pointer
 
 .PHONY: examples
 examples: $(EXAMPLES) ## Build the example programs, in build/examples
@@ -13,4 +11,4 @@ examples: $(EXAMPLES) ## Build the example programs, in build/examples
 $(BUILD)/examples/%: tools/perf-regs/examples/%.cc tools/perf-regs/examples/example.h \
 		scripts/make/examples.mk | packages-tools
 	@mkdir -p $(@D)
-	@$(STAGE) example-$* $(CXX) $(EXAMPLE_FLAGS) -o $@ $<
+	@$(STAGE) example-$* ccache $(CXX) $(EXAMPLE_FLAGS) -o $@ $<

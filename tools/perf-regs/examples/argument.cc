@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
 
   uint32_t key = 1;
   uint64_t sum = 0;
-  for (long round = rounds(argc, argv, 1000); round > 0; --round) {
+  for (long round = Arguments(argc, argv, 1000).rounds; round > 0; --round) {
     for (const uint32_t buckets : sizes) {
       key += 2654435761U;
       sum += bucket_of(key, buckets);

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-// What the example programs share. Each has one instruction whose figure is known by construction.
+// What the example programs share. They are ordinary loops, built with -O3 for any x86-64 CPU, and
+// the right report on each is known by construction.
 #pragma once
 
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <random>
 #include <vector>
 
@@ -14,6 +16,9 @@
 #else
 #define KERNEL __attribute__((noipa))
 #endif
+
+// As if the function were built with -march=haswell.
+#define AVX2 __attribute__((target("avx2,fma")))
 
 // The same on every run.
 inline std::mt19937& generator() {
@@ -29,20 +34,19 @@ inline std::vector<float> random_floats(size_t count) {
   return values;
 }
 
-// The first argument, or `otherwise`: how often to repeat the work.
-inline long rounds(int argc, char** argv, long otherwise) {
-  if (argc == 1) return otherwise;
-  char* end = nullptr;
-  const long count = std::strtol(argv[1], &end, 10);
-  if (argc > 2 || *end != '\0' || count <= 0) {
-    std::fprintf(stderr, "usage: %s [ROUNDS]\n", argv[0]);
-    std::exit(2);
+// The command line is [ROUNDS [clean]]: how often to repeat the work, and whether to run the twin
+// that lacks the trouble, in the programs that have one.
+struct Arguments {
+  Arguments(int argc, char** argv, long default_rounds) : rounds(default_rounds), clean(argc == 3) {
+    if (argc == 1) return;
+    char* end = nullptr;
+    rounds = std::strtol(argv[1], &end, 10);
+    if (argc > 3 || *end != '\0' || rounds <= 0 || (clean && std::strcmp(argv[2], "clean") != 0)) {
+      std::fprintf(stderr, "usage: %s [ROUNDS [clean]]\n", argv[0]);
+      std::exit(2);
+    }
   }
-  return count;
-}
 
-// Makes the compiler load a value instead of using it from memory, where a sample cannot see it.
-template <typename Vector>
-__attribute__((always_inline)) inline void keep_in_register(Vector& value) {
-  asm("" : "+v"(value));
-}
+  long rounds;
+  bool clean;
+};

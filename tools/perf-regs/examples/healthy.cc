@@ -11,17 +11,12 @@
 
 constexpr size_t kCount = 4099;
 
-KERNEL void rectified_blend(const float* a, const float* b, float* out, float gain, size_t count) {
-  const __m256 gains = _mm256_set1_ps(gain);
-  size_t at = 0;
-  for (; at + 8 <= count; at += 8) {
-    const __m256 blend = _mm256_fmsub_ps(_mm256_loadu_ps(a + at), gains, _mm256_loadu_ps(b + at));
-    _mm256_storeu_ps(out + at, _mm256_max_ps(blend, _mm256_setzero_ps()));
-  }
-  for (; at < count; ++at) out[at] = std::max(a[at] * gain - b[at], 0.0F);
+AVX2 KERNEL void rectified_blend(const float* a, const float* b, float* out, float gain,
+                                 size_t count) {
+  for (size_t at = 0; at < count; ++at) out[at] = std::max(a[at] * gain - b[at], 0.0F);
 }
 
-KERNEL float least_positive(const float* values, size_t count) {
+AVX2 KERNEL float least_positive(const float* values, size_t count) {
   const __m256 none = _mm256_set1_ps(INFINITY);
   __m256 least = none;
   for (size_t at = 0; at + 8 <= count; at += 8) {
@@ -39,7 +34,7 @@ int main(int argc, char** argv) {
   const std::vector<float> b = random_floats(kCount);
   std::vector<float> out(kCount);
   float least = 0;
-  for (long round = rounds(argc, argv, 4000); round > 0; --round) {
+  for (long round = Arguments(argc, argv, 4000).rounds; round > 0; --round) {
     rectified_blend(a.data(), b.data(), out.data(), 1.1F, kCount);
     least = least_positive(out.data(), kCount);
   }

@@ -1,20 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 // Multiplies two arrays, of which one is 75% zeros, at random places. So the vmulps in
 // sparse_product has a zero in 75% of its lanes.
-#include <immintrin.h>
-
 #include <numeric>
 
 #include "example.h"
 
 constexpr size_t kCount = 8192;
 
-KERNEL void sparse_product(const float* weights, const float* values, float* out, size_t count) {
-  for (size_t at = 0; at < count; at += 8) {
-    __m256 weight = _mm256_loadu_ps(weights + at);
-    keep_in_register(weight);
-    _mm256_storeu_ps(out + at, _mm256_mul_ps(weight, _mm256_loadu_ps(values + at)));
-  }
+AVX2 KERNEL void sparse_product(const float* weights, const float* values, float* out,
+                                size_t count) {
+  for (size_t at = 0; at < count; ++at) out[at] = weights[at] * values[at];
 }
 
 int main(int argc, char** argv) {
@@ -23,7 +18,7 @@ int main(int argc, char** argv) {
   std::shuffle(weights.begin(), weights.end(), generator());
   const std::vector<float> values = random_floats(kCount);
   std::vector<float> out(kCount);
-  for (long round = rounds(argc, argv, 4000); round > 0; --round) {
+  for (long round = Arguments(argc, argv, 4000).rounds; round > 0; --round) {
     sparse_product(weights.data(), values.data(), out.data(), kCount);
   }
   std::printf("the sum is %g\n", std::accumulate(out.begin(), out.end(), 0.0));
