@@ -132,22 +132,23 @@ class Witness {
     if ((visible_ & numbers) == 0) return;
     const bool has_inputs = has_all(roles_.number_inputs);
     const bool has_result = has_all(roles_.number_result);
+    const LaneMasks made = has_inputs ? weigh_what_is_made(has_result) : LaneMasks();
     if (has_inputs || (has_result && !traits_.absorbs)) {
-      LaneMasks any = any_of(together_ & numbers);
-      any.zero = 0;
-      evidence_.numbers.add(any, active_, traits_.lanes, sample_.weight);
+      const LaneMasks any = any_of(together_ & numbers);
+      evidence_.numbers.add(
+          {0, any.denormal, any.nan | made.nan, any.infinite | made.infinite, any.negative},
+          active_, traits_.lanes, sample_.weight);
     }
     if (traits_.operation == Operation::kCompare) return;
 
-    const uint64_t made = has_inputs ? weigh_what_is_made(has_result) : 0;
     if (!has_inputs && has_result && (together_ & roles_.number_inputs) != 0) weigh_suspicion();
     const LaneMasks any = any_of(visible_ & numbers);
     signs_ |= sign_bit(Sign::kNumbers);
     if (any.denormal != 0) signs_ |= sign_bit(Sign::kDenormal);
     if (node_.flow->may_be_dropped) return;
-    if ((any.nan | made) != 0) signs_ |= sign_bit(Sign::kNan);
-    if (made != 0) signs_ |= sign_bit(Sign::kNanMade);
-    if (any.infinite != 0) signs_ |= sign_bit(Sign::kInfinite);
+    if ((any.nan | made.nan) != 0) signs_ |= sign_bit(Sign::kNan);
+    if (made.nan != 0) signs_ |= sign_bit(Sign::kNanMade);
+    if ((any.infinite | made.infinite) != 0) signs_ |= sign_bit(Sign::kInfinite);
   }
 
   // The two inputs that the operation combines, which may be one register. A divisor comes last.
@@ -173,9 +174,13 @@ class Witness {
     }
   }
 
-  // Returns the lanes with a new NaN. Where the result is gone or yet to come, the inputs tell.
-  uint64_t weigh_what_is_made(bool has_result) {
-    if (roles_.number_result == 0 || (traits_.fused && !has_all(roles_.zero_inputs))) return 0;
+  // Returns the lanes with a new NaN or infinity. Where the result is gone or yet to come, the
+  // inputs tell.
+  LaneMasks weigh_what_is_made(bool has_result) {
+    if (roles_.number_result == 0 || traits_.operation == Operation::kCompare ||
+        (traits_.fused && !has_all(roles_.zero_inputs))) {
+      return {};
+    }
     const LaneMasks inputs = any_of(roles_.number_inputs);
     const LaneMasks result = any_of(has_result ? roles_.number_result : 0);
     const uint64_t nans = (has_result ? result.nan : invalid_lanes()) & ~inputs.nan;
@@ -186,8 +191,7 @@ class Witness {
     if (has_result || traits_.operation == Operation::kDivide) {
       evidence_.infinity_made.add(active_, infinities, sample_.weight);
     }
-    if (infinities != 0 && !node_.flow->may_be_dropped) signs_ |= sign_bit(Sign::kInfinite);
-    return nans;
+    return {.nan = nans, .infinite = infinities};
   }
 
   void weigh_suspicion() {

@@ -20,12 +20,15 @@ Instructions Case::select(const std::function<bool(const InstructionReport&)>& w
 
 double Case::weight_of_blocks(const Instructions& instructions) const {
   std::map<uint64_t, double> blocks;
+  double witnesses = 0;
   for (const InstructionReport* one : instructions) {
     blocks[one->circumstances.block] = one->circumstances.work;
+    witnesses = std::max({witnesses, one->values.denormal.weight, one->values.zero.weight});
   }
   double weight = 0;
   for (const auto& [block, work] : blocks) weight += work;
-  return std::min(weight, scope.weight);
+  // The samples may all have fallen just after a slow block.
+  return std::min(std::max(weight, witnesses), scope.weight);
 }
 
 Finding Case::finding(Finding::Kind kind, const InstructionReport& named, size_t instructions,

@@ -52,20 +52,14 @@ bool computes(const InstructionReport& one) {
   return one.circumstances.float_arithmetic && one.operation != Operation::kCompare;
 }
 
-Figure nans_of(const InstructionReport& one) {
-  const Figure& made = one.circumstances.nan_made;
-  return sure_share(made) > one.values.nan.share() ? made : one.values.nan;
-}
+Figure nans_of(const InstructionReport& one) { return one.values.nan; }
 
 // Programs mark what is impossible or masked with an infinity, and then add to it or scale it. So
 // one counts only where it is made, or where a positive one is multiplied or divided.
 Figure infinities_of(const InstructionReport& one) {
   const Circumstances& circumstances = one.circumstances;
-  Figure infinite = one.values.infinite;
-  if (circumstances.infinity_made.matching_samples != 0) {
-    return sure_share(circumstances.infinity_made) > infinite.share() ? circumstances.infinity_made
-                                                                      : infinite;
-  }
+  const Figure& infinite = one.values.infinite;
+  if (circumstances.infinity_made.matching_samples != 0) return infinite;
   const bool scales = one.operation == Operation::kMultiply || one.operation == Operation::kDivide;
   if (!scales || 2 * circumstances.negative_infinite.matching_lanes > infinite.matching_lanes) {
     return {.samples = infinite.samples,
