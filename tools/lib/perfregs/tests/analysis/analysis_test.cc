@@ -5,30 +5,15 @@
 #include <cmath>
 #include <sstream>
 
-#include "scene.h"
+#include "shorthand.h"
 
 namespace perfregs::test {
 namespace {
 
-using Kind = Finding::Kind;
 using Visibility = Operand::Visibility;
-
-constexpr uint16_t kAfter = kUserMode | kExactIp;
-constexpr float kTiny = 1e-42F;
-
-std::vector<uint64_t> all(float value, size_t lanes = 8) {
-  return floats(std::vector(lanes, value));
-}
 
 State factors(const std::vector<float>& first) {
   return {.vectors = {{1, floats(first)}, {2, all(2)}}};
-}
-
-std::vector<Kind> kinds(const Report& report) {
-  std::vector<Kind> found;
-  found.reserve(report.findings.size());
-  for (const Finding& finding : report.findings) found.push_back(finding.kind);
-  return found;
 }
 
 TEST(Analysis, CountsEachKindOfLaneByInstructionOperandAndLane) {
@@ -88,7 +73,7 @@ TEST(Analysis, OnlyTheLanesThatAnInstructionUsesCount) {
       std::tuple(50, 0, 0));
   const LaneValues& packed = report.instructions.at(1).values;
   EXPECT_EQ(std::tuple(packed.denormal.share(), packed.nan.share()), std::tuple(0.5, 0.0));
-  EXPECT_EQ(kinds(report), std::vector{Kind::kScalar});
+  EXPECT_EQ(kinds(report), Kinds());
 }
 
 TEST(Analysis, LanesThatAreMaskedOffAreIdleAndHoldNothing) {
@@ -128,7 +113,7 @@ TEST(Analysis, HarmlessOddValuesAreNoFinding) {
   EXPECT_EQ(kinds(scene.analyze()), std::vector<Kind>());
 }
 
-TEST(Analysis, WhatIsAtStakeRanksBeforeWhatIsHot) {
+TEST(Analysis, TheLikelyGainRanksBeforeWhatIsHot) {
   Scene scene;
   scene.sample("copy", {}, 500);
   scene.sample("product", factors(std::vector<float>(8, kTiny)), 50);
@@ -136,11 +121,11 @@ TEST(Analysis, WhatIsAtStakeRanksBeforeWhatIsHot) {
   AnalysisOptions options;
   options.limit = 1;
   const Report report = scene.analyze(options);
-  EXPECT_EQ(kinds(report), (std::vector{Kind::kZeroLanes, Kind::kDenormals}));
+  EXPECT_EQ(kinds(report), (std::vector{Kind::kDenormals, Kind::kZeroLanes}));
   ASSERT_EQ(report.functions.size(), 1);
-  EXPECT_EQ(report.functions[0].function, "product_in_place");
+  EXPECT_EQ(report.functions[0].function, "product");
   ASSERT_EQ(report.instructions.size(), 2);
-  EXPECT_EQ(report.instructions[report.findings[1].instruction].function, "product");
+  EXPECT_EQ(report.instructions[report.findings[1].instruction].function, "product_in_place");
 }
 
 TEST(Analysis, ColdRowsCanBeLeftOut) {
@@ -153,19 +138,6 @@ TEST(Analysis, ColdRowsCanBeLeftOut) {
   options.hot_only = true;
   const Report report = scene.analyze(options);
   EXPECT_EQ(std::tuple(report.functions.size(), report.instructions.size()), std::tuple(2, 2));
-}
-
-TEST(Analysis, ATimerBlamesTheStoreForTheArithmeticBeforeIt) {
-  for (const bool timer : {false, true}) {
-    Attr event = event_with(4);
-    if (timer) std::tie(event.name, event.config) = std::tuple("cycles", 0);
-    Scene scene(event);
-    scene.sample_at(kBase + Subject::offset_of("product_then_store") + 5,
-                    {.vectors = {{0, all(kTiny)}}}, 40);
-    const Report report = scene.analyze();
-    EXPECT_EQ(report.instructions.at(0).stores_previous_result, timer);
-    EXPECT_EQ(kinds(report), timer ? std::vector{Kind::kDenormals} : std::vector<Kind>());
-  }
 }
 
 TEST(Analysis, SkiddedVectorsArePinnedOnNothing) {
@@ -246,7 +218,8 @@ std::string arguments_of(const InstructionReport& instruction) {
 
 State call_of_weigh(uint64_t n) {
   return {.gprs = {{x86::kDi, n % 2 << 32 | 7}, {x86::kSi, 0x5000}},
-          .vectors = {{0, floats({1, static_cast<float>(n)})}, {1, {std::max<uint64_t>(n, 9)}}}};
+          .vectors = {{0, floats({1, static_cast<float>(n)})},
+                      {1, doubles({static_cast<double>(std::max<uint64_t>(n, 9))})}}};
 }
 
 TEST(Analysis, ArgumentsAreNamedAtAnEntryAndAtACall) {
@@ -256,7 +229,8 @@ TEST(Analysis, ArgumentsAreNamedAtAnEntryAndAtACall) {
     scene.sample("caller", call_of_weigh(n), 1, kAfter);
   }
   const Report report = scene.analyze();
-  const std::string expected = "count@di=7 scale@xmm0=3f800000 name@si=5000 bias@xmm1=9 ";
+  const std::string expected =
+      "count@di=7 scale@xmm0=3f800000 name@si=5000 bias@xmm1=4022000000000000 ";
   EXPECT_EQ(arguments_of(report.instructions.at(0)), expected);
   EXPECT_TRUE(report.instructions[0].source_file.ends_with("subject.cc"));
   EXPECT_EQ(arguments_of(report.instructions.at(1)), expected);
@@ -313,12 +287,13 @@ TEST(Analysis, Filters) {
   EXPECT_THROW(samples([](Filters& f) { f.events = {"instr"}; }), std::invalid_argument);
 }
 
-// More vector instructions than the memory budget has room for, and more others than get a site.
-TEST(Analysis, ALargeProgramKeepsExactSumsAndItsHotInstructions) {
+// More vector instructions than the memory budget has room for.
+TEST(Analysis, ALargeProgramKeepsExactCountsAndSaysWhatItLeftOut) {
   Scene scene(event_with(4, 3));
   const uint64_t products = kBase + Subject::offset_of("many_products") + 1;
   const uint64_t moves = kBase + Subject::offset_of("many_moves") + 1;
-  const State state = factors({0, 0, 1, 1, 1, 1, 1, 1});
+  State state = factors({0, 0, 1, 1, 1, 1, 1, 1});
+  state.vectors[0] = floats({0, 0, 2, 2, 2, 2, 2, 2});
   for (uint64_t n = 0; n < 40000; ++n) {
     scene.sample_at(products + 4 * n, state);
     if (n % 40 == 0) scene.sample("product", state);
@@ -329,12 +304,14 @@ TEST(Analysis, ALargeProgramKeepsExactSumsAndItsHotInstructions) {
   const Report report = scene.analyze();
   const FunctionReport& function = report.functions.at(0);
   EXPECT_EQ(std::tuple(function.function, function.samples, function.widths[3],
-                       function.values.zero.matching_lanes),
-            std::tuple("many_products", 40000, 40000, 80000));
+                       function.values.zero.share()),
+            std::tuple("many_products", 40000, 40000, 0.25));
+  EXPECT_GT(unseen(function.float_work, Unseen::kFewSamples), 0.5);
+  EXPECT_LT(function.float_work.unseen_share(), 0.9);
   EXPECT_EQ(report.functions.at(1).samples, 10000);
   EXPECT_EQ(report.instructions.at(0).values.zero.samples, 1000);
   EXPECT_EQ(report.instructions.at(1).samples, 900);
-  EXPECT_GT(report.instructions[1].operands.at(0).profile.top.at(0).samples, 800);
+  EXPECT_EQ(report.instructions[1].operands.at(0).profile.top.at(0).samples, 900);
   EXPECT_EQ(report.events.at(0).samples, 51900);
 }
 

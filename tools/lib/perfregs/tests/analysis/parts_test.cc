@@ -2,13 +2,14 @@
 // The parts that need no recording, mostly against plain reference code.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <random>
 
-#include "analysis/decoder.h"
 #include "analysis/lanes.h"
 #include "analysis/value_counter.h"
+#include "analysis/x86/x86.h"
 #include "symbols/address_space.h"
 
 namespace perfregs {
@@ -72,18 +73,22 @@ void check_classes() {
       expected.denormal |= is(FP_SUBNORMAL);
       expected.nan |= is(FP_NAN);
       expected.infinite |= is(FP_INFINITE);
+      expected.negative |= uint64_t{std::signbit(lanes[n])} << n;
     }
-    const LaneMasks masks = classify_lanes(std::bit_cast<Vector>(lanes),
-                                           {ElementType::Kind::kFloat, sizeof(Float)}, count);
-    ASSERT_EQ(std::tie(masks.zero, masks.denormal, masks.nan, masks.infinite),
-              std::tie(expected.zero, expected.denormal, expected.nan, expected.infinite));
+    for (const LaneClassifier classify : lane_classifiers()) {
+      const LaneMasks masks =
+          classify(std::bit_cast<Vector>(lanes), {ElementType::Kind::kFloat, sizeof(Float)}, count);
+      ASSERT_EQ(std::tie(masks.zero, masks.denormal, masks.nan, masks.infinite, masks.negative),
+                std::tie(expected.zero, expected.denormal, expected.nan, expected.infinite,
+                         expected.negative));
+    }
   }
 }
 
 TEST(Lanes, SinglesAreClassedAsTheCLibraryDoes) { check_classes<float>(); }
 TEST(Lanes, DoublesAreClassedAsTheCLibraryDoes) { check_classes<double>(); }
 
-TEST(Lanes, HalvesAndBytes) {
+void check_halves_and_bytes(LaneClassifier classify_lanes) {
   const LaneMasks halves = classify_lanes({0x7e00'fc00'03ff'8000, 0x3c00'7bff'0400'0001},
                                           {ElementType::Kind::kFloat, 2}, 8);
   EXPECT_EQ(halves.zero, 0x01);
@@ -96,10 +101,12 @@ TEST(Lanes, HalvesAndBytes) {
             0x7fff'ffff'ffff'fffd);
 }
 
+TEST(Lanes, HalvesAndBytes) { std::ranges::for_each(lane_classifiers(), check_halves_and_bytes); }
+
 TEST(ValueCounter, FewValuesAreCountedExactly) {
   ValueCounter counter;
   for (uint64_t value = 1; value <= 16; ++value) {
-    for (uint64_t n = 0; n < value; ++n) counter.add(value);
+    for (uint64_t n = 0; n < value; ++n) counter.add(value, &value, 1);
   }
   const ValueProfile profile = counter.profile();
   EXPECT_TRUE(profile.complete);
@@ -108,15 +115,15 @@ TEST(ValueCounter, FewValuesAreCountedExactly) {
   for (const TopValue& top : profile.top) EXPECT_EQ(top.samples, top.qwords[0]);
 }
 
-TEST(ValueCounter, FrequentValuesSurviveNoiseAndMerging) {
+TEST(ValueCounter, FrequentValuesSurviveNoise) {
   std::mt19937_64 random(3);
-  std::array<ValueCounter, 2> counters = {ValueCounter(2), ValueCounter(2)};
+  ValueCounter counter(2);
   for (int n = 0; n < 40000; ++n) {
     const uint64_t high = n % 10 < 3 ? 7 : n % 10 == 3 ? 8 : random();
-    counters[n / 20000].add(std::array<uint64_t, 2>{1, high}.data());
+    const std::array<uint64_t, 2> value = {1, high};
+    counter.add(ValueCounter::key_of(value.data(), 2), value.data(), 1);
   }
-  counters[0].merge(counters[1]);
-  const ValueProfile profile = counters[0].profile();
+  const ValueProfile profile = counter.profile();
   EXPECT_FALSE(profile.complete);
   EXPECT_EQ(profile.top[0].qwords, (std::vector<uint64_t>{1, 7}));
   EXPECT_NEAR(profile.invariance(), 0.3, 0.002);
@@ -125,10 +132,12 @@ TEST(ValueCounter, FrequentValuesSurviveNoiseAndMerging) {
   EXPECT_GE(profile.top[1].samples, 3900);
 }
 
+const InstructionSet& isa = x86::instruction_set(true);
+
 // Such as "256x8: ymm1=8f32 memory=8f32! >ymm0=8f32". A result has ">", a mask "&", and what cannot
 // be seen "!".
 std::string summary(const std::vector<uint8_t>& bytes, bool after) {
-  const auto instruction = decode({bytes}, after);
+  const auto instruction = isa.decode({bytes});
   if (!instruction) return "undecodable";
   const InstructionTraits& traits = instruction->traits;
   std::string text =
@@ -138,12 +147,13 @@ std::string summary(const std::vector<uint8_t>& bytes, bool after) {
     text += use.role == Operand::Role::kResult ? " >"
             : use.role == Operand::Role::kMask ? " &"
                                                : " ";
-    text += register_name(use);
+    text += isa.register_name(use);
     if (use.file == RegisterFile::kVector) {
       text += "=" + std::to_string(use.lanes) + "biuf"[static_cast<int>(use.type.kind)] +
               std::to_string(use.type.bytes * 8);
     }
-    if (!use.visible()) text += "!";
+    const bool lost = use.is_result() ? !after : after && instruction->written[use.index()];
+    if (use.in_memory() || lost) text += "!";
   }
   return text;
 }
@@ -222,7 +232,7 @@ TEST(Decoder, KnowsTheOperandsOfAwkwardInstructions) {
       {{0x55}, false, "push rbp", "nonex0: rbp"},
   };
   for (const Case& c : cases) {
-    EXPECT_EQ(disassemble({c.bytes}), c.text);
+    EXPECT_EQ(isa.disassemble({c.bytes}), c.text);
     EXPECT_EQ(summary(c.bytes, c.after), c.summary) << c.text;
   }
 }
@@ -235,15 +245,24 @@ TEST(Decoder, AGlanceMissesNoVectorInstruction) {
   for (int round = 0; round < 20000; ++round) {
     std::vector<uint8_t> bytes = starts[round % starts.size()];
     while (bytes.size() < 15) bytes.push_back(random());
-    const auto instruction = decode({bytes}, round % 3 == 0);
+    const auto instruction = isa.decode({bytes});
     if (!instruction || instruction->traits.lanes == 0) continue;
     ++vector_instructions;
-    ASSERT_EQ(glance_at({bytes}), Glance::kMayUseVectors) << disassemble({bytes});
+    ASSERT_EQ(isa.glance({bytes}), Glance::kMayUseVectors) << isa.disassemble({bytes});
+    ASSERT_TRUE(isa.step({bytes})->notable) << isa.disassemble({bytes});
     for (const RegisterUse& use : instruction->operands) {
-      ASSERT_LE(use.bytes(), sizeof(Vector)) << disassemble({bytes});
+      ASSERT_LE(use.bytes(), sizeof(Vector)) << isa.disassemble({bytes});
     }
   }
   EXPECT_GT(vector_instructions, 1000);
+}
+
+TEST(Decoder, TheWidestVectorsGoByTheModel) {
+  EXPECT_EQ(x86::widest_vectors("GenuineIntel,6,143,8"), Width::k256);
+  EXPECT_EQ(x86::widest_vectors("AuthenticAMD,25,1,1"), Width::k256);
+  EXPECT_EQ(x86::widest_vectors("GenuineIntel,6,150,1"), Width::kNone);  // Tremont
+  EXPECT_EQ(x86::widest_vectors("GenuineIntel,6,26,5"), Width::kNone);
+  EXPECT_EQ(x86::widest_vectors(""), Width::kNone);
 }
 
 }  // namespace

@@ -96,6 +96,20 @@ void Scene::sample(const char* function, const State& state, size_t count, uint1
 
 void Scene::sample_at(uint64_t ip, const State& state, size_t count, uint16_t misc, uint32_t pid,
                       uint64_t time) {
+  const auto has = [&](Field field) { return (event_.sample_type & fields({field})) != 0; };
+  Writer body = builder_.writer();
+  body.u64(ip).u32(pid).u32(state.tid != 0 ? state.tid : pid).u64(time);
+  if (has(Field::kPeriod)) body.u64(state.period);
+  if (has(Field::kCallchain)) body.u64(state.callchain.size()).words(state.callchain);
+  if (has(Field::kRaw)) {
+    body.u32(state.raw.size())
+        .bytes({reinterpret_cast<const char*>(state.raw.data()), state.raw.size()});
+  }
+  if (has(Field::kBranchStack)) {
+    body.u64(state.branch_sources.size());
+    for (const uint64_t from : state.branch_sources) body.words({from, 0, 0});
+  }
+
   std::vector<uint64_t> words;
   const uint64_t gprs = event_.regs_intr | event_.regs_user;
   if (gprs != 0) words.push_back(event_.simd_enabled != 0 ? 6 : 2);
@@ -113,7 +127,8 @@ void Scene::sample_at(uint64_t ip, const State& state, size_t count, uint16_t mi
     }
     for (unsigned n = 0; n < masks; ++n) words.push_back(value_or_zero(state.masks, n));
   }
-  while (count-- != 0) builder_.sample(ip, pid, time, words, misc);
+  body.words(words);
+  while (count-- != 0) builder_.sample(body, misc);
 }
 
 Recording Scene::open() {

@@ -33,6 +33,12 @@ struct State {
   std::map<unsigned, uint64_t> gprs = {};
   std::map<unsigned, std::vector<uint64_t>> vectors = {};
   std::map<unsigned, uint64_t> masks = {};
+  // These count only for an event that has the field.
+  uint64_t period = 1000;
+  std::vector<uint64_t> callchain = {};
+  std::vector<std::byte> raw = {};
+  std::vector<uint64_t> branch_sources = {};
+  uint32_t tid = 0;  // that of the process if 0
 };
 
 std::vector<uint64_t> floats(const std::vector<float>& lanes);
