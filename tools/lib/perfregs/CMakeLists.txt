@@ -22,6 +22,7 @@ target_compile_options(perfregs PRIVATE -fno-semantic-interposition)
 add_subdirectory(src/reader)
 add_subdirectory(src/symbols)
 add_subdirectory(src/analysis)
+add_subdirectory(src/recorder)
 
 if(PERFREGS_TESTS)
   add_subdirectory(tests)

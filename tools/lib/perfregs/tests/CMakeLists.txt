@@ -9,3 +9,6 @@ target_link_libraries(reader-test PRIVATE perfregs-builder)
 
 add_subdirectory(analysis)
 add_subdirectory(symbols)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_subdirectory(recorder)
+endif()

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+// Explains why ptrace was refused.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+
+namespace perfregs::recorder {
+
+// The facts that decide whether one process may trace another.
+struct TracePolicy {
+  static TracePolicy toward(pid_t pid);
+
+  // `invited` says that the process had named us as its tracer, as a command that we start does.
+  std::string explain(pid_t pid, int error, bool invited) const;
+
+  unsigned yama_scope = 0;
+  pid_t other_tracer = 0;
+  bool other_user = false;
+  bool privileged = false;
+  bool seccomp_filter = false;
+};
+
+}  // namespace perfregs::recorder

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+// Finds a stopped thread's callers with libdw, from call frame information or frame pointers.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "recorder/memory.h"
+#include "recorder/tracee.h"
+
+struct Dwfl;
+
+namespace perfregs::recorder {
+
+// For one process, until its next exec.
+class Unwinder {
+ public:
+  Unwinder() = default;
+  Unwinder(const Unwinder&) = delete;
+  Unwinder& operator=(const Unwinder&) = delete;
+  ~Unwinder();
+
+  void mappings_changed() { up_to_date_ = false; }
+  // Return addresses, innermost first.
+  std::vector<uint64_t> callers(pid_t tid, const Gprs& gprs, Memory& memory);
+
+  // What libdw's callbacks work on.
+  struct Walk {
+    const Gprs* gprs = nullptr;
+    Memory* memory = nullptr;
+    std::vector<uint64_t> frames = {};
+  };
+
+ private:
+  void report_modules(pid_t tid);
+
+  Dwfl* session_ = nullptr;
+  bool attached_ = false;
+  bool up_to_date_ = false;
+  Walk walk_;
+};
+
+}  // namespace perfregs::recorder
