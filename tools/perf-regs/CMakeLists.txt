@@ -60,6 +60,7 @@ add_library(perf-regs-commands STATIC
   input.cc
   output.cc
   quoting.cc
+  record/record.cc
   symbol_options.cc)
 target_include_directories(perf-regs-commands PUBLIC .)
 target_link_libraries(perf-regs-commands PUBLIC perfregs fmt::fmt)

@@ -43,8 +43,11 @@ struct Command {
   std::vector<Option> options;
   // Returns the exit status. It owns whatever the options point to.
   std::function<int()> run;
+  // If the subcommand runs a program, receives the words from "--" or the first that is no option.
+  std::vector<std::string>* program = nullptr;
 };
 
+Command record_command();
 Command info_command();
 Command dump_command();
 Command report_command();

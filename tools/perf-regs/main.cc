@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <iostream>
+#include <span>
 #include <type_traits>
 
 #include "command.h"
@@ -38,9 +39,38 @@ int usage_error(const std::string& message, const std::string& command) {
   return kExitUsage;
 }
 
+// Whether the word after this option is its value.
+bool awaits_value(const CLI::App& subcommand, const std::string& word) {
+  const auto takes_value = [&](const std::string& name) {
+    const CLI::Option* const option = subcommand.get_option_no_throw(name);
+    return option != nullptr && option->get_items_expected_max() != 0;
+  };
+  if (word.starts_with("--")) return takes_value(word);
+  for (size_t at = 1; at < word.size(); ++at) {
+    if (takes_value({'-', word[at]})) return at + 1 == word.size();
+  }
+  return false;
+}
+
+// Takes a program's words out of the parser's reach, since it would find its own syntax in them.
+// Returns the number of words before them.
+int split_off_program(const CLI::App& subcommand, std::span<char*> words,
+                      std::vector<std::string>& program) {
+  size_t end = 2;
+  while (end < words.size() && words[end][0] == '-' && words[end] != std::string_view("--")) {
+    end += awaits_value(subcommand, words[end]) ? 2 : 1;
+  }
+  if (end >= words.size()) return static_cast<int>(words.size());
+  const std::span<char*> rest = words.subspan(words[end] == std::string_view("--") ? end + 1 : end);
+  program.assign(rest.begin(), rest.end());
+  return static_cast<int>(end);
+}
+
 int run(int argc, char** argv) {
-  const std::vector<Command> commands = {info_command(), dump_command(), report_command(),
-                                         check_command()};
+  // write_output() deals with a closed pipe.
+  const auto inherited_sigpipe = std::signal(SIGPIPE, SIG_IGN);
+  const std::vector<Command> commands = {record_command(), info_command(), dump_command(),
+                                         report_command(), check_command()};
   CLI::App app("Turns the registers that perf sampled into answers.", "perf-regs");
   app.set_version_flag("--version", "perf-regs " PERF_REGS_VERSION);
   app.require_subcommand(0, 1);
@@ -49,6 +79,10 @@ int run(int argc, char** argv) {
     CLI::App* const subcommand = app.add_subcommand(command.name, command.summary);
     subcommand->ignore_case();
     for (const Option& option : command.options) add_option(*subcommand, option);
+    if (command.program != nullptr && argc > 1 && subcommand->check_name(argv[1])) {
+      argc = split_off_program(*subcommand, std::span(argv, argc), *command.program);
+      std::signal(SIGPIPE, inherited_sigpipe);
+    }
   }
   const auto chosen = [&] {
     return app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name();
@@ -74,8 +108,6 @@ int run(int argc, char** argv) {
 }  // namespace perfregs::cli
 
 int main(int argc, char** argv) {
-  // write_output() deals with a closed pipe.
-  std::signal(SIGPIPE, SIG_IGN);
   try {
     return perfregs::cli::run(argc, argv);
   } catch (const std::exception& error) {
