@@ -2,6 +2,7 @@
 #include "analysis/census.h"
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <mutex>
 #include <tuple>
@@ -48,8 +49,8 @@ struct Ledger {
 // Aligned so that two threads share no cache line.
 class alignas(64) CensusTaker {
  public:
-  CensusTaker(const Input& input, size_t number, Ledger& ledger)
-      : input_(input), number_(number), ledger_(ledger), locator_(input.machine) {
+  CensusTaker(const Input& input, Ledger& ledger)
+      : input_(input), everywhere_(input.selection.has_every_location()), ledger_(ledger), locator_(input.machine) {
     events_.resize(ledger.census.events.size());
   }
 
@@ -62,15 +63,13 @@ class alignas(64) CensusTaker {
       last_region_ = region;
       last_ = &tables_[region];
     }
-    Counter* counter = &last_->counters.find(location.position);
-    if (!counter->used()) {
-      const uint64_t samples = input_.selection.has(location) ? 0 : Counter::kExcluded;
-      counter = &last_->counters.insert({{location.position, samples, 0}});
-      ++counters_;
-    }
-    if (counter->samples == Counter::kExcluded) return;
-    ++counter->samples;
-    counter->weight += weight_of(sample);
+    if (!everywhere_ && !is_selected(location)) return;
+
+    // A large program's table does not fit in the cache. So the count waits for its line.
+    last_->counters.prefetch(location.position);
+    Pending& oldest = pending_[turn_++ % pending_.size()];
+    settle(oldest);
+    oldest = {last_, location.position, weight_of(sample)};
 
     const SampledState state(sample, input_.amd);
     count(events_[event].gprs, state.gprs());
@@ -81,13 +80,9 @@ class alignas(64) CensusTaker {
   }
 
   void hand_in() {
+    for (Pending& pending : pending_) settle(std::exchange(pending, {}));
     for (auto& [region, table] : tables_) {
-      const std::vector<Counter> counters = std::move(table.counters).entries();
-      std::vector<Count> counts;
-      counts.reserve(counters.size());
-      for (const Counter& counter : counters) {
-        if (counter.samples != Counter::kExcluded) counts.push_back(counter);
-      }
+      std::vector<Count> counts = std::move(table.counters).entries();
       if (counts.empty()) continue;
       std::ranges::sort(counts, {}, &Count::position);
 
@@ -112,14 +107,21 @@ class alignas(64) CensusTaker {
   }
 
  private:
-  struct Counter : Count {
-    static constexpr uint64_t kExcluded = UINT64_MAX;
+  struct Choice {
+    uint64_t position = 0;
+    std::optional<bool> selected;
 
-    bool used() const { return samples != 0; }
+    bool used() const { return selected.has_value(); }
   };
   struct Table {
-    PositionTable<Counter> counters;
+    PositionTable<Count> counters;
+    PositionTable<Choice> choices;
     RegionCounts earliest;  // without counts
+  };
+  struct Pending {
+    Table* table = nullptr;
+    uint64_t position = 0;
+    double weight = 0;
   };
   struct Coverages {
     Coverage gprs;
@@ -130,6 +132,26 @@ class alignas(64) CensusTaker {
     return {counts.moment, counts.pid, counts.is_64_bit};
   }
 
+  bool is_selected(const Location& location) {
+    if (const Choice& known = last_->choices.find(location.position); known.used()) {
+      return *known.selected;
+    }
+    ++counters_;
+    return *last_->choices.insert({location.position, input_.selection.has(location)}).selected;
+  }
+
+  void settle(const Pending& pending) {
+    if (pending.table == nullptr) return;
+    PositionTable<Count>& counters = pending.table->counters;
+    if (Count& known = counters.find(pending.position); known.used()) {
+      ++known.samples;
+      known.weight += pending.weight;
+    } else {
+      counters.insert({pending.position, 1, pending.weight});
+      ++counters_;
+    }
+  }
+
   void note_earliest(const Sample& sample) {
     const unsigned abi = (sample.intr.collected() ? sample.intr : sample.user).abi();
     const RegionCounts here{
@@ -138,12 +160,14 @@ class alignas(64) CensusTaker {
   }
 
   const Input& input_;
-  size_t number_;
+  bool everywhere_;
   Ledger& ledger_;
   Locator locator_;
   std::map<Region, Table> tables_;
   Region last_region_;
   Table* last_ = nullptr;
+  std::array<Pending, 16> pending_;
+  size_t turn_ = 0;
   size_t counters_ = 0;
   std::vector<Coverages> events_;
   TimeRange times_{UINT64_MAX, 0};
@@ -159,7 +183,7 @@ Census take_census(const Inputs& inputs) {
   for (size_t number = 0; number < inputs.list().size(); ++number) {
     const Input& input = inputs.list()[number];
     std::deque<CensusTaker> takers;
-    for (unsigned n = 0; n < threads; ++n) takers.emplace_back(input, number, ledger);
+    for (unsigned n = 0; n < threads; ++n) takers.emplace_back(input, ledger);
     input.recording.for_each_batch(threads, [&](Batch& batch) {
       CensusTaker& taker = takers[batch.thread()];
       while (const Sample* sample = batch.next()) taker.add(*sample);

@@ -14,6 +14,8 @@ struct Count {
   uint64_t position = 0;
   uint64_t samples = 0;
   double weight = 0;
+
+  bool used() const { return samples != 0; }
 };
 
 struct RegionCounts {

@@ -2,6 +2,7 @@
 // What an instruction does with which registers, in terms that suit any instruction set.
 #pragma once
 
+#include <bit>
 #include <bitset>
 #include <cstdint>
 #include <span>
@@ -24,6 +25,14 @@ using RegisterMask = std::bitset<kRegisterIndexes>;
 
 constexpr size_t register_index(RegisterFile file, unsigned number) {
   return number + (file == RegisterFile::kVector ? 0 : file == RegisterFile::kPredicate ? 32 : 64);
+}
+
+template <typename Visit>
+void for_each_register(const RegisterMask& registers, const Visit& visit) {
+  for (const size_t first : {0, 64}) {
+    uint64_t word = (registers >> first & RegisterMask(UINT64_MAX)).to_ullong();
+    for (; word != 0; word &= word - 1) visit(first + std::countr_zero(word));
+  }
 }
 
 // An operand, or a register that is watched for another reason.

@@ -110,6 +110,7 @@ class alignas(64) Observer {
     const SampledState state(sample, input_.amd);
     const auto data = sample.raw.empty() ? std::nullopt : RecorderData::of(sample);
     if (readings_.size() < point.slots.size()) readings_.resize(point.slots.size());
+    prefetch(point, state.vector_side());
     for (size_t n = 0; n < point.slots.size(); ++n) read(point.slots[n], state, data, readings_[n]);
 
     const Observation observation{readings_, weight_of(sample), flush,
@@ -137,6 +138,22 @@ class alignas(64) Observer {
       calls_.add(sample, locator_, point.area, signs, observation.weight);
     }
     if (live_.size() > kMostEvidence) hand_in_evidence();
+  }
+
+  // A later sample is likely to be as long as the last, and to need the same registers.
+  void prefetch(const Point& point, const Registers& registers) {
+    constexpr uintptr_t kSamplesAhead = 8;
+    const auto address = [&](unsigned n) {
+      return reinterpret_cast<uintptr_t>(registers.vector(n).data());
+    };
+    const uintptr_t stride = address(0) - last_vectors_;
+    last_vectors_ = address(0);
+    for (const Slot& slot : point.slots) {
+      if (slot.use.file != RegisterFile::kVector) continue;
+      const uintptr_t ahead = address(slot.use.number) + kSamplesAhead * stride;
+      __builtin_prefetch(reinterpret_cast<const void*>(ahead));
+      __builtin_prefetch(reinterpret_cast<const void*>(ahead + slot.use.bytes() - 1));
+    }
   }
 
   void read(const Slot& slot, const SampledState& state, const std::optional<RecorderData>& data,
@@ -244,6 +261,7 @@ class alignas(64) Observer {
   const PositionTable<PointEntry>* table_ = nullptr;
   bool has_flush_mode_ = false;
   std::vector<Reading> readings_;
+  uintptr_t last_vectors_ = 0;
 
   std::vector<std::unique_ptr<Evidence>> evidence_;
   std::vector<uint32_t> live_;  // the nodes that it has evidence on

@@ -19,6 +19,8 @@ class PositionTable {
   const Entry& find(uint64_t position) const { return slots_[slot_of(position)]; }
   Entry& find(uint64_t position) { return slots_[slot_of(position)]; }
 
+  void prefetch(uint64_t position) const { __builtin_prefetch(&slots_[home_of(position)]); }
+
   Entry& insert(const Entry& entry) {
     if (++used_ > slots_.size() / 2) {
       constexpr unsigned kGrowthBits = 2;
@@ -38,8 +40,9 @@ class PositionTable {
   }
 
  private:
+  size_t home_of(uint64_t position) const { return position * kGoldenRatio >> shift_; }
   size_t slot_of(uint64_t position) const {
-    size_t slot = position * kGoldenRatio >> shift_;
+    size_t slot = home_of(position);
     while (slots_[slot].position != position && slots_[slot].used()) {
       slot = (slot + 1) & (slots_.size() - 1);
     }

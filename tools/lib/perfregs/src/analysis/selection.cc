@@ -74,7 +74,7 @@ bool Selection::has_task(const Sample& sample) const {
 
 bool Selection::has(const Location& location) const {
   Binary* binary = location.binary;
-  if (binary == nullptr) return filters_.binaries.empty() && filters_.functions.empty();
+  if (binary == nullptr) return has_every_location();
   if (!filters_.binaries.empty() && !contains(filters_.binaries, binary->path()) &&
       !contains(filters_.binaries, binary->name())) {
     return false;

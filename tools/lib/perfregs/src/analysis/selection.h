@@ -18,6 +18,9 @@ class Selection {
   bool has(size_t event, const Sample& sample) const {
     return events_[event] != 0 && (any_task_ || has_task(sample));
   }
+  bool has_every_location() const {
+    return filters_.binaries.empty() && filters_.functions.empty();
+  }
   bool has(const Location& location) const;
 
  private:

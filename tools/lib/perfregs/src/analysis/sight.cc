@@ -92,16 +92,16 @@ class Numbering {
   };
   using Registers = std::array<Value, kRegisterIndexes>;
 
-  Numbering() { overwrite(RegisterMask().set()); }
+  Numbering() : sources_(kRegisterIndexes) {
+    for (uint32_t reg = 0; reg < kRegisterIndexes; ++reg) registers_[reg] = {reg, UINT32_MAX};
+  }
 
   const Registers& registers() const { return registers_; }
   // Where in memory a value came from, if it did.
   const Whereabouts& source(uint32_t id) const { return sources_[id]; }
 
   void overwrite(const RegisterMask& written) {
-    for (size_t reg = 0; reg < kRegisterIndexes; ++reg) {
-      if (written[reg]) registers_[reg] = fresh({});
-    }
+    for_each_register(written, [&](size_t reg) { registers_[reg] = fresh({}); });
   }
 
   Value read(const RegisterUse& use, uint32_t step, bool ahead) {

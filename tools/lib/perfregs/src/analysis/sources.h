@@ -2,6 +2,7 @@
 // All that collect() works with. A Profile keeps it, for source lines and listings.
 #pragma once
 
+#include <future>
 #include <span>
 
 #include "analysis/observer.h"
@@ -16,7 +17,7 @@ class Sources {
         census(take_census(inputs)),
         routines(inputs, census),
         plan(inputs, census, routines),
-        observations(inputs, census, plan) {}
+        observations(observe()) {}
 
   // Null if the samples showed nothing of that node, or if the plan lacks it.
   const Evidence* evidence_at(uint32_t routine, uint64_t address) const {
@@ -29,6 +30,20 @@ class Sources {
   Routines routines;
   Plan plan;
   Observations observations;
+
+ private:
+  // Debug information is slow to open, and the second pass leaves the binaries alone meanwhile.
+  Observations observe() {
+    auto opening = std::async(std::launch::async, [this] {
+      for (const Routine& routine : routines.list) {
+        const bool shown = routine.detailed && routine.binary != nullptr;
+        if (shown && inputs.options().source_lines) routine.binary->debug_info();
+      }
+    });
+    Observations seen(inputs, census, plan);
+    opening.get();
+    return seen;
+  }
 };
 
 }  // namespace perfregs

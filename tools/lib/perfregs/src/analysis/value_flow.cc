@@ -85,9 +85,8 @@ class ValueTracer {
         writer_[result->index()] != kOutside) {
       facts_[writer_[result->index()]].lives_on = true;
     }
-    for (size_t reg = 0; reg < kLaneRegisters; ++reg) {
-      if (instruction.written[reg] || instruction.traits.barrier) writer_[reg] = n;
-    }
+    if (instruction.traits.barrier) writer_.fill(n);
+    for_each_register(instruction.written, [&](size_t reg) { writer_[reg] = n; });
   }
 
   // Looks through copies.
