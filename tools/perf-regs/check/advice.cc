@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <iterator>
 
 namespace perfregs::cli {
 namespace {
@@ -13,6 +14,7 @@ namespace {
 // Sources that are recorded together: one event on each type of core.
 struct Group {
   std::vector<std::string> events;
+  std::vector<std::string> assist_events;
   std::array<bool, kRegisterClasses> all_sample{};  // from the same moment as the IP
 
   size_t classes() const { return std::ranges::count(all_sample, true); }
@@ -27,6 +29,7 @@ Group group_of(const Survey& survey, bool hardware, bool precise) {
           (group.events.empty() || group.all_sample[i]) && source.support[i] >= Support::kInterrupt;
     }
     group.events.push_back(source.event);
+    std::ranges::copy(source.assist_events, std::back_inserter(group.assist_events));
   }
   return group;
 }
@@ -107,12 +110,15 @@ std::vector<std::string> why_some_are_missing(const Survey& survey) {
 }  // namespace
 
 Advice advise(const Survey& survey) {
-  if (survey.sources.front().error != 0) return {{why_nothing_opens(survey)}, "", ""};
+  if (survey.sources.front().error != 0) return {{why_nothing_opens(survey)}, "", "", ""};
   const Group clock = group_of(survey, false, false);
   const Group counter = group_of(survey, true, false);
+  const Group precise = group_of(survey, true, true);
+  Group assists = precise;
+  assists.events = precise.assist_events;
   return {why_some_are_missing(survey),
           command_for(counter.classes() >= clock.classes() ? counter : clock, survey.simd_abi),
-          command_for(group_of(survey, true, true), survey.simd_abi)};
+          command_for(precise, survey.simd_abi), command_for(assists, survey.simd_abi)};
 }
 
 }  // namespace perfregs::cli

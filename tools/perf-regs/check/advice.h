@@ -14,6 +14,8 @@ struct Advice {
   // Command lines, empty if there is none: one that samples at the interrupt, and a precise one.
   std::string command;
   std::string precise_command;
+  // Samples only the instructions that needed microcode for a denormal or a change to or from AVX.
+  std::string assists_command;
 };
 
 Advice advise(const Survey& survey);

@@ -63,6 +63,10 @@ std::string as_text(const Survey& survey, const Advice& advice) {
   if (!advice.precise_command.empty()) {
     text += "To see their results, without skid:\n  " + advice.precise_command + "\n";
   }
+  if (!advice.assists_command.empty()) {
+    text += "To see only those that paid for a denormal or an SSE-AVX transition:\n  " +
+            advice.assists_command + "\n";
+  }
   return text;
 }
 
@@ -83,7 +87,8 @@ std::string as_json(const Survey& survey, const Advice& advice) {
       .array("events", survey.sources, source_json)
       .array("notes", advice.notes, json_string)
       .string("command", advice.command)
-      .string("precise_command", advice.precise_command);
+      .string("precise_command", advice.precise_command)
+      .string("assists_command", advice.assists_command);
   return json.text() + "\n";
 }
 

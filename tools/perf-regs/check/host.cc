@@ -104,8 +104,9 @@ Host this_host() {
 
   for (const std::string name : {"cpu", "cpu_core", "cpu_atom", "cpu_lowpower"}) {
     uint32_t type = 0;
-    if (std::ifstream("/sys/bus/event_source/devices/" + name + "/type") >> type) {
-      host.pmus.push_back({name, type});
+    const std::string directory = "/sys/bus/event_source/devices/" + name;
+    if (std::ifstream(directory + "/type") >> type) {
+      host.pmus.push_back({name, type, first_line(directory + "/caps/pmu_name")});
     }
   }
   return host;

@@ -18,6 +18,7 @@ constexpr std::array<const char*, kRegisterClasses> kRegisterClassNames = {
 struct CorePmu {
   std::string name;  // "cpu"; on a hybrid CPU, "cpu_core" and "cpu_atom"
   uint32_t type = 0;
+  std::string model = {};  // the driver's name for it, such as "sapphire_rapids"
 };
 
 struct Host {
@@ -52,7 +53,8 @@ enum class Support {
 };
 
 struct Source {
-  std::string event;  // for perf record -e
+  std::string event;                       // for perf record -e
+  std::vector<std::string> assist_events;  // those of a precise source's PMU
   bool hardware = false;
   bool precise = false;
   int error = 0;  // why not even GPRs can be sampled

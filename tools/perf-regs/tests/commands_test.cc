@@ -144,6 +144,20 @@ TEST(Check, AHybridCpuGetsWhatBothCoresHaveWithoutSkid) {
   EXPECT_THAT(advice.precise_command, HasSubstr("r15,xmm --"));
 }
 
+TEST(Check, AssistsAreOfferedWherePerfNamesThemAndPebsWorks) {
+  const auto open = [](const Request&) { return 0; };
+  EXPECT_THAT(advice_for({{"cpu", 4, "sapphire_rapids"}}, open).assists_command,
+              HasSubstr("-e assists.fp:upp,assists.sse_avx_mix:upp --intr-regs=ax,"));
+  EXPECT_THAT(
+      advice_for({{"cpu_core", 4, "novalake_hybrid"}, {"cpu_atom", 10, "novalake_hybrid"}}, open)
+          .assists_command,
+      HasSubstr("-e cpu_core/assists.fp/upp,cpu_core/assists.sse_avx_mix/upp,"
+                "cpu_atom/machine_clears.fp_assist/upp "));
+  EXPECT_EQ(advice_for({{"cpu", 4, "skylake"}}, open).assists_command, "");
+  const auto no_pebs = [](const Request& r) { return r.precise ? EOPNOTSUPP : 0; };
+  EXPECT_EQ(advice_for({{"cpu", 4, "sapphire_rapids"}}, no_pebs).assists_command, "");
+}
+
 TEST(Check, MissingPebsIsNamed) {
   const Advice advice =
       advice_for({{"cpu", 4}}, [](const Request& r) { return r.precise ? EOPNOTSUPP : 0; });
