@@ -62,8 +62,12 @@ bool Mappings::explain(pid_t tid, uint64_t ip, Memory& memory) {
   Entry& entry = entries_[index];
   if (entry.file == nullptr || entry.patched) return true;
 
-  if (is_another_file(tid, entry.mapping)) return false;
-  // A library that is rebuilt and loaded again keeps its path.
+  constexpr uint64_t kTrustedFor = 30 * kMillisecond;
+  if (const uint64_t time = now(); time - entry.checked_at > kTrustedFor) {
+    entry.checked_at = time;
+    if (is_another_file(tid, entry.mapping)) return false;
+  }
+  // This is cheap enough for every sample, and a library that is rebuilt keeps its path.
   std::array<std::byte, 256> in_memory;
   std::array<std::byte, 256> in_file{};
   const uint64_t start = ip - ip % in_memory.size();
@@ -117,7 +121,7 @@ bool Mappings::scan(TaskId task, uint64_t time, uint64_t virtual_bytes, MappedFi
     }
     const std::shared_ptr<MappedFile> file = files.find(task.tid, *mapping);
     records.mapping(task, time - 1, *mapping, file ? file->build_id : vdso_build_id(*mapping));
-    entries.push_back({std::move(*mapping), file});
+    entries.push_back({std::move(*mapping), file, time});
     any_new = true;
   }
   entries_ = std::move(entries);

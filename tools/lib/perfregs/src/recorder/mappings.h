@@ -33,6 +33,7 @@ class Mappings {
   struct Entry {
     Mapping mapping;
     std::shared_ptr<MappedFile> file;
+    uint64_t checked_at = 0;
     bool patched = false;  // its code is known to differ from the file's
   };
 
