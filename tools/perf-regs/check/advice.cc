@@ -107,9 +107,15 @@ std::vector<std::string> why_some_are_missing(const Survey& survey) {
   return notes;
 }
 
-}  // namespace
+bool kernel_samples_widest_vectors(const Survey& survey) {
+  const auto& has = survey.host.has_class;
+  const RegisterClass widest = has[kZmm] ? kZmm : has[kYmm] ? kYmm : kXmm;
+  return std::ranges::any_of(survey.sources, [&](const Source& source) {
+    return source.support[widest] >= Support::kInterrupt;
+  });
+}
 
-Advice advise(const Survey& survey) {
+Advice kernel_advice(const Survey& survey) {
   if (survey.sources.front().error != 0) return {{why_nothing_opens(survey)}, "", "", ""};
   const Group clock = group_of(survey, false, false);
   const Group counter = group_of(survey, true, false);
@@ -119,6 +125,21 @@ Advice advise(const Survey& survey) {
   return {why_some_are_missing(survey),
           command_for(counter.classes() >= clock.classes() ? counter : clock, survey.simd_abi),
           command_for(precise, survey.simd_abi), command_for(assists, survey.simd_abi)};
+}
+
+}  // namespace
+
+Advice advise(const Survey& survey) {
+  Advice advice = kernel_advice(survey);
+  if (kernel_samples_widest_vectors(survey)) return advice;
+  if (survey.host.recorder_obstacle.empty()) {
+    advice.recorder_command = "perf regs record -- COMMAND";
+  } else {
+    advice.notes.push_back(
+        "perf regs record would need no help from the kernel, but does not work here: " +
+        survey.host.recorder_obstacle + ".");
+  }
+  return advice;
 }
 
 }  // namespace perfregs::cli

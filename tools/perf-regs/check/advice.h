@@ -16,6 +16,8 @@ struct Advice {
   std::string precise_command;
   // Samples only the instructions that needed microcode for a denormal or a change to or from AVX.
   std::string assists_command;
+  // Only where the kernel cannot sample the CPU's widest vectors.
+  std::string recorder_command = {};
 };
 
 Advice advise(const Survey& survey);

@@ -58,8 +58,14 @@ std::string as_text(const Survey& survey, const Advice& advice) {
   std::string text = fmt::format("cpu     {}\nkernel  {}\n\n{}", printable(survey.host.cpu),
                                  printable(survey.host.kernel), table(survey));
   if (!advice.notes.empty()) text += fmt::format("\n{}\n", fmt::join(advice.notes, "\n"));
-  if (!advice.command.empty())
-    text += "\nTo see the operands of instructions:\n  " + advice.command + "\n";
+  if (!advice.recorder_command.empty()) {
+    text += "\nTo see all vector registers, through ptrace:\n  " + advice.recorder_command + "\n";
+  }
+  if (!advice.command.empty()) {
+    text += advice.recorder_command.empty() ? "\nTo see the operands of instructions:\n  "
+                                            : "To see what this kernel can sample:\n  ";
+    text += advice.command + "\n";
+  }
   if (!advice.precise_command.empty()) {
     text += "To see their results, without skid:\n  " + advice.precise_command + "\n";
   }
@@ -88,7 +94,8 @@ std::string as_json(const Survey& survey, const Advice& advice) {
       .array("notes", advice.notes, json_string)
       .string("command", advice.command)
       .string("precise_command", advice.precise_command)
-      .string("assists_command", advice.assists_command);
+      .string("assists_command", advice.assists_command)
+      .string("recorder_command", advice.recorder_command);
   return json.text() + "\n";
 }
 

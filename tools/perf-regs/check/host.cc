@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "check/survey.h"
+#include "perfregs/recorder.h"
 #include "perfregs/registers.h"
 
 namespace perfregs::cli {
@@ -109,6 +110,7 @@ Host this_host() {
       host.pmus.push_back({name, type, first_line(directory + "/caps/pmu_name")});
     }
   }
+  host.recorder_obstacle = recorder_obstacle();
   return host;
 }
 

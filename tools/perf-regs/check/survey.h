@@ -28,6 +28,7 @@ struct Host {
   std::string paranoid;                            // kernel.perf_event_paranoid
   std::array<bool, kRegisterClasses> has_class{};  // whether the CPU has such registers
   std::vector<CorePmu> pmus;
+  std::string recorder_obstacle;  // empty if perf regs record works
 };
 
 // A user-mode event of this process that samples one class of registers.

@@ -126,6 +126,20 @@ TEST(Check, AVirtualMachineWithoutCountersGetsCpuClock) {
   EXPECT_THAT(notes(advice), testing::Not(HasSubstr("paranoid")));
 }
 
+TEST(Check, OffersTheRecorderWhereTheKernelLacksTheWidestVectors) {
+  Host host;
+  host.has_class[kXmm] = host.has_class[kYmm] = true;
+  host.pmus = {{"cpu", 4}};
+  const auto offer = [&](const Opener& kernel) { return advise(take_survey(host, kernel)); };
+  EXPECT_EQ(offer(without_simd_abi).recorder_command, "perf regs record -- COMMAND");
+  EXPECT_EQ(offer([](const Request&) { return EACCES; }).recorder_command,
+            "perf regs record -- COMMAND");
+  EXPECT_EQ(offer([](const Request&) { return 0; }).recorder_command, "");
+  host.recorder_obstacle = "ptrace is off";
+  EXPECT_EQ(offer(without_simd_abi).recorder_command, "");
+  EXPECT_THAT(notes(offer(without_simd_abi)), HasSubstr("ptrace is off"));
+}
+
 TEST(Check, AnOldKernelGetsXmmFromPebs) {
   const Advice advice = advice_for({{"cpu", 4}}, without_simd_abi);
   EXPECT_EQ(advice.command, "perf record -e instructions:u --intr-regs -- COMMAND");
