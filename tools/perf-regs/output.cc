@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output.h"
 
+#include <poll.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <mutex>
 #include <system_error>
 
-#include "command.h"
 #include "quoting.h"
 
 namespace perfregs::cli {
@@ -21,7 +20,23 @@ std::mutex status_mutex;
 bool status_shown = false;
 bool output_on_terminal = false;
 
-void write_stderr(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+// Returns 0, or the errno. The program that started us may have left the descriptor non-blocking.
+int write_fully(int fd, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = write(fd, text.data(), text.size());
+    if (written >= 0) {
+      text.remove_prefix(written);
+    } else if (errno == EAGAIN) {
+      pollfd output{fd, POLLOUT, 0};
+      poll(&output, 1, -1);
+    } else if (errno != EINTR) {
+      return errno;
+    }
+  }
+  return 0;
+}
+
+void write_stderr(std::string_view text) { write_fully(STDERR_FILENO, text); }
 
 void clear_status() {
   const std::lock_guard lock(status_mutex);
@@ -47,22 +62,23 @@ bool terminal_is_free() {
 
 }  // namespace
 
-void write_output(std::string_view text) {
+void write_output(std::string_view text, int status_if_closed) {
   if (!text.empty()) yield_terminal_to_output();
-  while (!text.empty()) {
-    const ssize_t written = TEMP_FAILURE_RETRY(write(STDOUT_FILENO, text.data(), text.size()));
-    if (written < 0 && errno == EPIPE) {
-      clear_status();
-      _exit(kExitSuccess);
-    }
-    if (written < 0) throw std::system_error(errno, std::generic_category(), "standard output");
-    text.remove_prefix(written);
+  const int error = write_fully(STDOUT_FILENO, text);
+  if (error == EPIPE) {
+    clear_status();
+    _exit(status_if_closed);
   }
+  if (error != 0) throw std::system_error(error, std::generic_category(), "standard output");
+}
+
+std::string diagnostic_line(std::string_view message) {
+  return "perf-regs: " + printable(message) + "\n";
 }
 
 void print_diagnostic(std::string_view message) {
   clear_status();
-  write_stderr("perf-regs: " + printable(message) + "\n");
+  write_stderr(diagnostic_line(message));
 }
 
 void show_status(std::string_view text) {
