@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <chrono>
 #include <csignal>
 
@@ -32,6 +33,23 @@ void sit_out_one_interrupt(bool on) {
   action.sa_handler = on ? +[](int) {} : SIG_DFL;
   action.sa_flags = on ? SA_RESETHAND : 0;
   sigaction(SIGINT, &action, nullptr);
+}
+
+// Recordings and binaries are mapped. The library notices a recording that shrinks between two
+// batches; in the middle of one, or in a binary, the kernel sends SIGBUS.
+void explain_bus_errors(const std::string& path) {
+  static std::string message;
+  static std::atomic_flag reported;
+  message =
+      diagnostic_line(fmt::format("{}, or a binary that it names, shrank while it was being read",
+                                  path == "-" ? "standard input" : path));
+  struct sigaction action {};
+  action.sa_handler = [](int) {
+    while (reported.test_and_set()) pause();
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
+    _exit(kExitBadInput);
+  };
+  sigaction(SIGBUS, &action, nullptr);
 }
 
 class ProgressDisplay {
@@ -65,6 +83,7 @@ Recording open_input(const std::string& path) {
   if (path == "-" && isatty(STDIN_FILENO) != 0) {
     throw UsageError("standard input is a terminal; pipe `perf record -o -` into this command");
   }
+  explain_bus_errors(path);
   return Recording(path, ProgressDisplay());
 }
 

@@ -177,6 +177,7 @@ class Indexer {
       }
       if (stream.offset() - checkpoint < kBatchBytes && ++records < kBatchRecords) continue;
       records = 0;
+      extent.file->check_size();
       extent.file->release(checkpoint, stream.offset());
       checkpoint = stream.offset();
       if (progress_) {

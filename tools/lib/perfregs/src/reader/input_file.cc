@@ -2,6 +2,7 @@
 #include "reader/input_file.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -49,6 +50,11 @@ void receive(int from, const std::string& name, int to, const std::string& to_na
     const size_t wanted = total < kMagicBytes ? kMagicBytes - total : buffer.size();
     std::byte* const start = buffer.data() + (total < kMagicBytes ? total : 0);
     const ssize_t count = TEMP_FAILURE_RETRY(read(from, start, wanted));
+    if (count < 0 && errno == EAGAIN) {
+      pollfd input{from, POLLIN, 0};
+      poll(&input, 1, -1);
+      continue;
+    }
     if (count < 0) fail(name);
     if (count == 0) return;
     write_all(to, Bytes(start, count), to_name);
@@ -69,6 +75,8 @@ InputFile::InputFile(const std::string& path, const Recording::ProgressHandler& 
   if (fstat(file.get(), &status) != 0) fail(name_);
   if (S_ISREG(status.st_mode)) {
     modified_ns_ = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+    path_ = path == "-" ? "/dev/stdin" : path;
+    inode_ = status.st_ino;
     map(file.get());
     return;
   }
@@ -95,6 +103,14 @@ void InputFile::map(int fd) {
   if (start == MAP_FAILED) fail(name_);
   bytes_ = Bytes(static_cast<const std::byte*>(start), size);
   mapped_ = true;
+}
+
+void InputFile::check_size() const {
+  struct stat status {};
+  if (!path_.empty() && stat(path_.c_str(), &status) == 0 && status.st_ino == inode_ &&
+      static_cast<uint64_t>(status.st_size) < bytes_.size()) {
+    throw Error(name_ + ": the file shrank while it was being read");
+  }
 }
 
 void InputFile::release(uint64_t begin, uint64_t end) const {

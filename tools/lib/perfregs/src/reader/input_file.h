@@ -23,6 +23,9 @@ class InputFile {
   Bytes bytes() const { return bytes_; }
   int64_t modified_ns() const { return modified_ns_; }
 
+  // Throws Error if the file is shorter than it was. Reading what is gone would raise SIGBUS.
+  void check_size() const;
+
   // Says that a range has been read, so that it stops counting as this process's memory. It can
   // still be read again.
   void release(uint64_t begin, uint64_t end) const;
@@ -34,6 +37,8 @@ class InputFile {
   Bytes bytes_;
   bool mapped_ = false;
   int64_t modified_ns_ = 0;
+  std::string path_;  // empty unless others can change the file
+  uint64_t inode_ = 0;
 };
 
 }  // namespace perfregs

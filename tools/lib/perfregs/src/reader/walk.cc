@@ -158,6 +158,7 @@ class Walk {
     const size_t number = sequential ? next_extent_ : batch.number;
     if (failure_ || number >= index_.extents.size()) return false;
     const Extent& extent = index_.extents[number];
+    extent.file->check_size();
     batch.file = extent.file;
     if (extent.compressed) {
       claim_part(extent, batch);
