@@ -105,6 +105,8 @@ class Recording {
   std::span<const BuildId> build_ids() const;
   // Sorted by moment, then by position.
   std::span<const SideBand> side_band() const;
+  // Sorted in the same way.
+  std::span<const KernelSymbol> kernel_symbols() const;
 
   // Calls `visit` for each whole sample, in file order, on this thread.
   void for_each_sample(const std::function<void(const Sample&)>& visit);
@@ -112,7 +114,7 @@ class Recording {
   // Hands every sample to `work`, a batch at a time, on `threads` threads at once. After each batch
   // `in_order` runs on the same thread, for one batch at a time and in file order. An exception
   // from either ends the walk and is thrown again here. Batches are dealt out in turn, so a thread
-  // gets the same samples on every run.
+  // gets the same samples on every run. Throws Error if it finds that the file has shrunk.
   void for_each_batch(unsigned threads, const std::function<void(Batch&)>& work,
                       const std::function<void(unsigned thread)>& in_order = {});
 

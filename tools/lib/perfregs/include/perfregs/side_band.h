@@ -55,6 +55,15 @@ struct SideBand {
   std::variant<Mmap, Comm, Fork, Exit> record;
 };
 
+// Code that the kernel made while it ran: a BPF program, or a trampoline of ftrace or kprobes.
+struct KernelSymbol {
+  uint64_t moment = 0;  // as in SideBand
+  uint64_t address = 0;
+  uint32_t size = 0;
+  bool removed = false;  // the code is gone from this moment on
+  std::string_view name;
+};
+
 // An entry of the build-id table.
 struct BuildId {
   std::string_view path;

@@ -43,6 +43,7 @@ enum RecordType : uint32_t {
   kRecordSample = 9,
   kRecordMmap2 = 10,
   kRecordLostSamples = 13,
+  kRecordKsymbol = 17,
   kLastKernelRecord = 22,
   kRecordAttr = 64,
   kRecordTracingData = 66,

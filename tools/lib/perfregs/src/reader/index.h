@@ -31,6 +31,7 @@ struct Index {
   EventTable events{false};
   std::vector<BuildId> build_ids;
   std::vector<SideBand> side_band;
+  std::vector<KernelSymbol> kernel_symbols;
   StringPool strings;
   std::vector<Extent> extents;
   ProblemLog problems;

@@ -35,6 +35,9 @@ const Totals& Recording::totals() const { return state_->index.totals; }
 std::span<const Event> Recording::events() const { return state_->index.events.events(); }
 std::span<const BuildId> Recording::build_ids() const { return state_->index.build_ids; }
 std::span<const SideBand> Recording::side_band() const { return state_->index.side_band; }
+std::span<const KernelSymbol> Recording::kernel_symbols() const {
+  return state_->index.kernel_symbols;
+}
 
 void Recording::for_each_sample(const std::function<void(const Sample&)>& visit) {
   for_each_batch(1, [&](Batch& batch) {

@@ -34,6 +34,9 @@ void SideBandParser::add(const Record& record) {
       }
       break;
     }
+    case kRecordKsymbol:
+      add_kernel_symbol(record, body);
+      break;
     case kRecordLost:
       body.u64();  // the event's id
       lost_in_buffer_ += body.u64();
@@ -56,9 +59,26 @@ void SideBandParser::finish() {
   index_.totals.lost_samples = std::max(lost_in_buffer_, lost_in_summary_) + lost_in_hardware_;
   if (index_.events.timed()) {
     std::ranges::stable_sort(index_.side_band, {}, &SideBand::moment);
+    std::ranges::stable_sort(index_.kernel_symbols, {}, &KernelSymbol::moment);
     return;
   }
   for (size_t i = 0; i < positions_.size(); ++i) index_.side_band[i].moment = positions_[i];
+  for (size_t i = 0; i < symbol_positions_.size(); ++i)
+    index_.kernel_symbols[i].moment = symbol_positions_[i];
+}
+
+void SideBandParser::add_kernel_symbol(const Record& record, Cursor& body) {
+  constexpr uint16_t kUnregister = 1;
+  check_room(record);
+  KernelSymbol symbol;
+  symbol.address = body.u64();
+  symbol.size = body.u32();
+  body.u16();  // whether it is BPF
+  symbol.removed = (body.u16() & kUnregister) != 0;
+  symbol.name = read_name(body);
+  symbol.moment = index_.events.side_band_time(body.rest());
+  index_.kernel_symbols.push_back(symbol);
+  symbol_positions_.push_back(record.position);
 }
 
 void SideBandParser::add_mmap(const Record& record, Cursor& body) {
@@ -103,14 +123,19 @@ std::string_view SideBandParser::read_name(Cursor& body) {
   return index_.strings.keep(name);
 }
 
-void SideBandParser::keep(const Record& record, const Cursor& tail,
-                          const decltype(SideBand::record)& parsed) {
-  if (positions_.size() == max_side_band_records(index_.metadata.bytes)) {
+void SideBandParser::check_room(const Record& record) const {
+  const size_t kept = positions_.size() + symbol_positions_.size();
+  if (kept == max_side_band_records(index_.metadata.bytes)) {
     throw Error(
         fmt::format("{}: offset {}: there are more mmap, comm, fork and exit records than the "
                     "limit of {} for a file of this size",
-                    index_.files.front().name(), record.offset, positions_.size()));
+                    index_.files.front().name(), record.offset, kept));
   }
+}
+
+void SideBandParser::keep(const Record& record, const Cursor& tail,
+                          const decltype(SideBand::record)& parsed) {
+  check_room(record);
   index_.side_band.push_back({index_.events.side_band_time(tail.rest()), parsed});
   positions_.push_back(record.position);
 }

@@ -21,12 +21,15 @@ class SideBandParser {
 
  private:
   void add_mmap(const Record& record, Cursor& body);
+  void add_kernel_symbol(const Record& record, Cursor& body);
+  void check_room(const Record& record) const;
   void add_lost_samples(const Record& record, Cursor& body);
   std::string_view read_name(Cursor& body);
   void keep(const Record& record, const Cursor& tail, const decltype(SideBand::record)& parsed);
 
   Index& index_;
   std::vector<uint64_t> positions_;  // of each entry of the side band
+  std::vector<uint64_t> symbol_positions_;
   uint64_t lost_in_buffer_ = 0;
   uint64_t lost_in_summary_ = 0;
   uint64_t lost_in_hardware_ = 0;
