@@ -2,13 +2,11 @@
 #include "symbols/elf_file.h"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <link.h>
 #include <linux/fs.h>
-#include <sys/auxv.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
+
+#include "symbols/read_file.h"
 
 namespace perfregs {
 namespace {
@@ -21,32 +19,47 @@ std::string to_hex(std::span<const uint8_t> bytes) {
   return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
-std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) {
-  // The path comes from the recording: opening a FIFO would block, and opening a device may act.
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return nullptr;
-  const int fd = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (fd < 0) return nullptr;
-
-  start_libelf();
-  std::unique_ptr<ElfFile> file(new ElfFile(elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, nullptr)));
-  file->status_ = status;
-  long generation = 0;
-  if (ioctl(fd, FS_IOC_GETVERSION, &generation) == 0) {
-    file->inode_generation_ = static_cast<uint32_t>(generation);
+std::vector<ElfSection> sections_of(Elf* elf) {
+  std::vector<ElfSection> sections;
+  size_t names = 0;
+  size_t size = 0;
+  const auto* bytes = reinterpret_cast<const uint8_t*>(elf_rawfile(elf, &size));
+  if (elf_getshdrstrndx(elf, &names) != 0) return sections;
+  for (Elf_Scn* handle = nullptr; (handle = elf_nextscn(elf, handle)) != nullptr;) {
+    GElf_Shdr header;
+    if (gelf_getshdr(handle, &header) == nullptr) continue;
+    const char* name = elf_strptr(elf, names, header.sh_name);
+    ElfSection& section =
+        sections.emplace_back(ElfSection{handle, header, name != nullptr ? name : "", {}});
+    if (header.sh_type != SHT_NOBITS && header.sh_offset <= size &&
+        header.sh_size <= size - header.sh_offset) {
+      section.bytes = {bytes + header.sh_offset, header.sh_size};
+    }
   }
-  // A recording can name more binaries than a process may hold open.
-  const bool usable = file->read_headers() && elf_cntl(file->elf_, ELF_C_FDREAD) == 0;
-  close(fd);
-  return usable ? std::move(file) : nullptr;
+  return sections;
 }
 
-std::unique_ptr<ElfFile> ElfFile::own_vdso() {
-  const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(getauxval(AT_SYSINFO_EHDR));
-  if (header == nullptr) return nullptr;
-  const auto* start = reinterpret_cast<const char*>(header);
-  std::vector<char> image(start, start + header->e_shoff + header->e_shnum * header->e_shentsize);
+std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) {
+  const RegularFile opened(path);
+  if (!opened) return nullptr;
 
+  start_libelf();
+  std::unique_ptr<ElfFile> file(
+      new ElfFile(elf_begin(opened.fd(), ELF_C_READ_MMAP_PRIVATE, nullptr)));
+  file->path_ = path;
+  // A recording can name more binaries than a process may hold open.
+  if (fstat(opened.fd(), &file->status_) != 0 || !file->read_headers() ||
+      elf_cntl(file->elf_, ELF_C_FDREAD) != 0) {
+    return nullptr;
+  }
+  long generation = 0;
+  if (ioctl(opened.fd(), FS_IOC_GETVERSION, &generation) == 0) {
+    file->inode_generation_ = static_cast<uint32_t>(generation);
+  }
+  return file;
+}
+
+std::unique_ptr<ElfFile> ElfFile::from_memory(std::vector<char> image) {
   start_libelf();
   std::unique_ptr<ElfFile> file(new ElfFile(elf_memory(image.data(), image.size())));
   file->image_ = std::move(image);
@@ -71,6 +84,14 @@ bool ElfFile::read_headers() {
       code_segments_.push_back(segment);
     }
   }
+
+  sections_ = sections_of(elf_);
+  for (const auto& section : sections_) {
+    const GElf_Shdr& header = section.header;
+    if ((header.sh_flags & SHF_EXECINSTR) == 0) continue;
+    code_sections_.add({header.sh_addr, header.sh_addr + header.sh_size}, true);
+  }
+  code_sections_.index();
 
   const void* id = nullptr;
   if (const ssize_t length = dwelf_elf_gnu_build_id(elf_, &id); length > 0) {
@@ -98,24 +119,27 @@ std::span<const uint8_t> ElfFile::code_at(uint64_t address) const {
 }
 
 uint64_t ElfFile::number(std::span<const uint8_t> bytes) const {
-  const bool big_endian = header_.e_ident[EI_DATA] == ELFDATA2MSB;
   uint64_t value = 0;
   for (size_t n = 0; n < bytes.size(); ++n) {
-    value = value << 8 | bytes[big_endian ? n : bytes.size() - 1 - n];
+    value = value << 8 | bytes[big_endian() ? n : bytes.size() - 1 - n];
   }
   return value;
 }
 
-Elf_Scn* ElfFile::section(std::string_view name) const {
-  size_t names = 0;
-  if (elf_getshdrstrndx(elf_, &names) != 0) return nullptr;
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_, section)) != nullptr;) {
-    GElf_Shdr header;
-    if (gelf_getshdr(section, &header) == nullptr || header.sh_type == SHT_NOBITS) continue;
-    const char* found = elf_strptr(elf_, names, header.sh_name);
-    if (found != nullptr && found == name) return section;
+const ElfSection* ElfFile::find_section(std::string_view name) const {
+  for (const ElfSection& section : sections_) {
+    if (section.name == name && !section.bytes.empty()) return &section;
   }
   return nullptr;
+}
+
+Elf_Scn* ElfFile::section(std::string_view name) const {
+  const ElfSection* found = find_section(name);
+  return found != nullptr ? found->handle : nullptr;
+}
+
+bool ElfFile::has_dwarf() const {
+  return section(".debug_info") != nullptr || section(".zdebug_info") != nullptr;
 }
 
 }  // namespace perfregs

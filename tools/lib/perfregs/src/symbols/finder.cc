@@ -13,6 +13,7 @@
 #include <cstring>
 
 #include "symbols/read_file.h"
+#include "symbols/vdso.h"
 
 namespace perfregs {
 namespace {
@@ -160,7 +161,7 @@ FoundFile Finder::vdso(const Identity& identity) const {
   FoundFile found = find_build(identity, cached(identity.build_id, "vdso"));
   if (found.file) return found;
 
-  auto own = ElfFile::own_vdso();
+  auto own = running_vdso(true);
   // A 32-bit task has another vDSO.
   const bool fits = own && (identity.build_id.empty()
                                 ? identity.mapping.start > UINT32_MAX && is_running_kernel(identity)

@@ -37,23 +37,6 @@ struct Table {
   int size = 0;
 };
 
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
-  return line;
-}
-
-// Takes a number and the space after it.
-std::optional<uint64_t> take_hex(std::string_view& text) {
-  if (text.starts_with("0x")) text.remove_prefix(2);
-  uint64_t value = 0;
-  const char* end = text.data() + text.size();
-  const auto [next, error] = std::from_chars(text.data(), end, value, 16);
-  if (error != std::errc() || next == end) return std::nullopt;
-  text.remove_prefix(next + 1 - text.data());
-  return value;
-}
-
 // Of several names for one address, the lowest rank is the one that perf shows.
 auto rank(const FunctionSymbol& symbol) {
   return std::tuple(symbol.size == 0, symbol.binding, symbol.raw_name.find_first_not_of('_'),
