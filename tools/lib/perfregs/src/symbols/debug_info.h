@@ -1,21 +1,18 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-// Source lines and parameters, from DWARF.
+// Source lines, inlined functions and parameters, from DWARF.
 #pragma once
 
-#include <elfutils/libdw.h>
-
 #include <cstdint>
-#include <map>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "symbols/function_names.h"
-
 namespace perfregs {
 
 class ElfFile;
+class SymbolTable;
 
 struct SourceLine {
   std::string file;  // empty if unknown
@@ -30,10 +27,11 @@ struct InlineFrame {
 struct Parameter {
   enum class Kind { kSigned, kUnsigned, kPointer, kFloat, kOther };
 
+  // One that is passed by reference, as in Fortran, is a pointer with the name "&NAME".
   std::string name;
   Kind kind = Kind::kOther;
   unsigned size = 0;  // in bytes
-  // Where the compiler says that it is at the address asked for.
+  // The register that is proven to hold it at the address asked for.
   std::optional<unsigned> dwarf_register;
 };
 
@@ -43,15 +41,26 @@ struct Signature {
   bool returns_aggregate = false;
 };
 
-// For one thread at a time. The file must outlive it.
+// What a DebugInfo may use beside the file with the DWARF.
+struct DebugContext {
+  // The file with the instructions, if that is another.
+  const ElfFile* code = nullptr;
+  // Names the functions that DWARF has only lines for.
+  const SymbolTable* symbols = nullptr;
+  // Finds the file into which dwz moved what several binaries share.
+  std::function<std::unique_ptr<ElfFile>(const std::string& link, const std::string& build_id)>
+      find_shared = {};
+  // Is told what could not be read.
+  std::function<void(const std::string&)> warn = [](const std::string&) {};
+};
+
+// For one thread at a time. The files must outlive it.
 class DebugInfo {
  public:
-  explicit DebugInfo(const ElfFile& file);
-  DebugInfo(const DebugInfo&) = delete;
-  DebugInfo& operator=(const DebugInfo&) = delete;
+  explicit DebugInfo(const ElfFile& file, const DebugContext& context = {});
   ~DebugInfo();
 
-  // For an inlined intrinsic or system header, the line that used it.
+  // For an inlined intrinsic, a system header or Rust's library, the line that used it.
   SourceLine line_at(uint64_t address);
   // The chain of inlined functions, innermost first, ending with the real one. Empty without DWARF.
   std::vector<InlineFrame> frames_at(uint64_t address);
@@ -59,15 +68,8 @@ class DebugInfo {
   std::optional<Signature> signature_at(uint64_t address);
 
  private:
-  std::optional<Dwarf_Die> unit_at(uint64_t address);
-  std::optional<Dwarf_Die> function_at(Dwarf_Die& unit, uint64_t address);
-
-  void inflate_sections(const ElfFile& file);
-
-  std::vector<std::unique_ptr<char[]>> inflated_;
-  Dwarf* dwarf_ = nullptr;
-  FunctionNames names_;
-  std::map<Dwarf_Off, std::vector<Dwarf_Die>> functions_;  // by unit
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace perfregs

@@ -37,7 +37,8 @@ std::string own_name(Dwarf_Die die) {
 }  // namespace
 
 const std::string& FunctionNames::of(Dwarf_Die function) {
-  function = declaration_of(function);
+  // All the inlined calls of a function share this entry.
+  function = reference_of(function, DW_AT_abstract_origin).value_or(function);
   const auto [entry, is_new] = names_.try_emplace(function.addr);
   if (is_new) entry->second = qualified(function, 0);
   return entry->second;
@@ -52,9 +53,10 @@ std::string FunctionNames::qualified(Dwarf_Die die, unsigned depth) {
   }
   // GCC gives no linkage name to a function that only its own file can call.
   constexpr unsigned kMostScopes = 32;
+  die = declaration_of(die);
   const std::string name = own_name(die);
   const auto parent = depth < kMostScopes ? parent_of(die) : std::nullopt;
-  const std::string scope = parent ? qualified(declaration_of(*parent), depth + 1) : "";
+  const std::string scope = parent ? qualified(*parent, depth + 1) : "";
   return scope.empty() || name.empty() ? scope + name : scope + "::" + name;
 }
 
