@@ -2,6 +2,7 @@
 target_sources(perfregs PRIVATE
   address_space.cc binary.cc debug_info.cc demangle.cc eh_frame.cc elf_file.cc finder.cc
   function_names.cc machine.cc read_file.cc symbol_table.cc symbolizer.cc
+  perf_map.cc plt.cc
   dwarf_file.cc dwarf_units.cc line_table.cc parameters.cc x86_prologue.cc
   vdso.cc)
 

@@ -56,7 +56,7 @@ void Binary::load() {
         load_kernel();
         break;
       case Kind::kGenerated:
-        symbols_.add_perf_map(finder_.perf_map(identity_));
+        symbols_.add_perf_map(PerfMap::read(finder_.perf_map(identity_)));
         break;
       case Kind::kModule:
         break;
@@ -75,7 +75,6 @@ void Binary::load_file(FoundFile found) {
   if (!symbols_.add_elf_symbols(debug_file_ ? *debug_file_ : *file_, ".symtab")) {
     symbols_.add_elf_symbols(*file_, ".dynsym");
   }
-  symbols_.add_plt_stubs(*file_);
   symbols_.set_code(*file_);
 }
 

@@ -4,13 +4,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cstring>
 #include <tuple>
 
 #include "symbols/demangle.h"
 #include "symbols/eh_frame.h"
 #include "symbols/elf_file.h"
+#include "symbols/plt.h"
 #include "symbols/read_file.h"
 
 namespace perfregs {
@@ -20,7 +19,6 @@ using Binding = FunctionSymbol::Binding;
 
 // A symbol without a size reaches to the next one, but not across a gap this wide.
 constexpr uint64_t kLongestUnsizedSymbol = 256 << 10;
-constexpr uint64_t kPltStubSize = 16;
 
 // The entries of a section that is an array.
 struct Table {
@@ -100,6 +98,7 @@ bool SymbolTable::add_elf_symbols(const ElfFile& file, std::string_view section_
     const unsigned bind = GELF_ST_BIND(symbol.st_info);
     const Binding strong = bind == STB_LOCAL ? Binding::kLocal : Binding::kGlobal;
     const Binding binding = bind == STB_WEAK ? Binding::kWeak : strong;
+    if (type == STT_GNU_IFUNC) indirect_.push_back({symbol.st_value, 1, name, binding});
     if (symbol.st_size != 0) {
       symbols_.push_back({symbol.st_value, symbol.st_size, name, binding});
     } else {
@@ -110,51 +109,10 @@ bool SymbolTable::add_elf_symbols(const ElfFile& file, std::string_view section_
   return table.size != 0;
 }
 
-// An x86-64 stub jumps through a slot of the GOT, and that slot's relocation names the function.
-void SymbolTable::add_plt_stubs(const ElfFile& file) {
-  if (file.machine() != EM_X86_64) return;
-  const Table relocations(file.section(".rela.plt"));
-  const Table dynamic(file.section(".dynsym"));
-  std::unordered_map<uint64_t, const char*> slots;
-  for (int n = 0; n < relocations.size; ++n) {
-    GElf_Rela relocation;
-    GElf_Sym symbol;
-    if (gelf_getrela(relocations.data, n, &relocation) == nullptr) return;
-    const auto index = static_cast<int>(GELF_R_SYM(relocation.r_info));
-    if (gelf_getsym(dynamic.data, index, &symbol) == nullptr) continue;
-    const char* name = elf_strptr(file.elf(), dynamic.header.sh_link, symbol.st_name);
-    if (name != nullptr && name[0] != '\0') slots[relocation.r_offset] = name;
-  }
-
-  constexpr std::string_view kJump = "\xff\x25";  // jmp *disp32(%rip)
-  constexpr size_t kJumpSize = kJump.size() + sizeof(int32_t);
-  for (const char* section : {".plt", ".plt.sec"}) {
-    const GElf_Shdr header = Table(file.section(section)).header;
-    const std::span<const uint8_t> code = file.code_at(header.sh_addr);
-    const uint64_t size = std::min<uint64_t>(header.sh_size, code.size());
-    for (uint64_t at = 0; at + kPltStubSize <= size; at += kPltStubSize) {
-      const std::string_view stub(reinterpret_cast<const char*>(&code[at]), kPltStubSize);
-      const size_t jump = stub.find(kJump);
-      if (jump > kPltStubSize - kJumpSize) continue;
-      uint32_t displacement = 0;
-      std::memcpy(&displacement, &stub[jump + kJump.size()], sizeof(displacement));
-      const uint64_t start = header.sh_addr + at;
-      const auto slot =
-          slots.find(start + jump + kJumpSize + static_cast<int32_t>(le32toh(displacement)));
-      if (slot != slots.end()) {
-        symbols_.push_back({start, kPltStubSize, slot->second, Binding::kGlobal, true});
-      }
-    }
-  }
-}
-
-std::string_view SymbolTable::read_text(const std::string& path) {
-  return texts_.emplace_back(read_file(path));
-}
-
 bool SymbolTable::add_kallsyms(const std::string& path) {
   constexpr size_t kShortLine = 32;
-  std::string_view text = read_text(path);
+  kallsyms_ = read_file(path);
+  std::string_view text = kallsyms_;
   symbols_.reserve(text.size() / kShortLine);
   while (!text.empty()) {
     std::string_view line = take_line(text);  // ADDRESS TYPE NAME<tab>[MODULE]
@@ -169,12 +127,11 @@ bool SymbolTable::add_kallsyms(const std::string& path) {
   return !symbols_.empty();
 }
 
-void SymbolTable::add_perf_map(const std::string& path) {
-  for (std::string_view text = read_text(path); !text.empty();) {
-    std::string_view line = take_line(text);  // START SIZE NAME
-    const auto start = take_hex(line);
-    const auto size = take_hex(line);
-    if (start && size && !line.empty()) symbols_.push_back({*start, *size, line});
+void SymbolTable::add_perf_map(PerfMap map) {
+  perf_map_ = std::move(map);
+  symbols_.reserve(perf_map_.functions.size());
+  for (const auto& [start, function] : perf_map_.functions) {
+    symbols_.push_back({start, function.size, function.name});
   }
 }
 
@@ -189,6 +146,7 @@ std::optional<uint64_t> SymbolTable::address_of(std::string_view raw_name) const
 void SymbolTable::index() {
   sort_symbols(symbols_);
   sort_symbols(labels_);
+  sort_symbols(indirect_);
 
   std::vector<size_t> open;  // the symbols around the present one, outermost first
   for (size_t n = 0; n < symbols_.size(); ++n) {
@@ -205,6 +163,18 @@ void SymbolTable::index() {
     if (!open.empty()) symbol.enclosed_by = n - open.back();
     open.push_back(n);
   }
+}
+
+void SymbolTable::name_stubs() const {
+  for (const PltStub& stub : plt_stubs(*code_)) {
+    std::string_view name = stub.target;
+    if (const FunctionSymbol* own = find_in(indirect_, stub.resolver)) name = own->raw_name;
+    // The first entry calls the dynamic linker, and goes by the name of its section.
+    stubs_.push_back({stub.code.start, stub.code.end - stub.code.start,
+                      name.empty() && stub.resolver == 0 ? stub.section : name, Binding::kGlobal,
+                      !name.empty() || stub.resolver != 0});
+  }
+  sort_symbols(stubs_);
 }
 
 void SymbolTable::infer_functions() const {
@@ -248,6 +218,10 @@ void SymbolTable::infer_functions() const {
 const FunctionSymbol* SymbolTable::find(uint64_t address) const {
   const FunctionSymbol* symbol = find_in(symbols_, address);
   if (symbol != nullptr || code_ == nullptr) return symbol;
+  if (is_in_plt(*code_, address)) {
+    std::call_once(stubs_once_, [this] { name_stubs(); });
+    return find_in(stubs_, address);
+  }
   std::call_once(inferred_once_, [this] { infer_functions(); });
   return find_in(inferred_, address);
 }

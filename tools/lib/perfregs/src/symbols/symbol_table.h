@@ -3,13 +3,14 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
+
+#include "symbols/perf_map.h"
 
 namespace perfregs {
 
@@ -32,13 +33,13 @@ class SymbolTable {
  public:
   // The file must outlive the table. False if it has no such section.
   bool add_elf_symbols(const ElfFile& file, std::string_view section_name);
-  void add_plt_stubs(const ElfFile& file);
-  // The file whose unwind tables delimit the functions that have no symbol, or no size.
+  // The file whose PLT and unwind tables give the functions that have no symbol, or no size.
   void set_code(const ElfFile& file) { code_ = &file; }
   // False if the file cannot be read or hides its addresses.
   bool add_kallsyms(const std::string& path);
-  // /tmp/perf-PID.map, which a JIT compiler writes.
-  void add_perf_map(const std::string& path);
+  void add_perf_map(PerfMap map);
+  // The name must outlive the table.
+  void add(const FunctionSymbol& symbol) { symbols_.push_back(symbol); }
 
   // Before index(), which keeps only one name for an address.
   std::optional<uint64_t> address_of(std::string_view raw_name) const;
@@ -50,8 +51,7 @@ class SymbolTable {
   std::string_view name(const FunctionSymbol& symbol) const;
 
  private:
-  std::string_view read_text(const std::string& path);
-
+  void name_stubs() const;
   void infer_functions() const;
 
   const ElfFile* code_ = nullptr;
@@ -61,7 +61,13 @@ class SymbolTable {
   // What labels and unwind tables say of the code that `symbols_` leave out. Made on demand.
   mutable std::once_flag inferred_once_;
   mutable std::vector<FunctionSymbol> inferred_;
-  std::deque<std::string> texts_;
+  mutable std::once_flag stubs_once_;
+  mutable std::vector<FunctionSymbol> stubs_;
+  // The addresses of the resolvers of indirect functions, and the names of those functions.
+  std::vector<FunctionSymbol> indirect_;
+  // These hold names.
+  std::string kallsyms_;
+  PerfMap perf_map_;
   mutable std::mutex names_mutex_;
   mutable std::unordered_map<const FunctionSymbol*, std::string> names_;
 };
