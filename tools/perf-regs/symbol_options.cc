@@ -11,6 +11,8 @@
 namespace perfregs::cli {
 namespace {
 
+constexpr size_t kMostWarnings = 10;
+
 void check_path(std::string_view option, const std::string& path, bool directory) {
   if (path.empty()) return;
   std::error_code error;
@@ -24,6 +26,10 @@ void check_path(std::string_view option, const std::string& path, bool directory
 }  // namespace
 
 void add_symbol_options(std::vector<Option>& options, SymbolOptions& symbols) {
+  symbols.warn = [count = size_t{0}](const std::string& text) mutable {
+    if (count < kMostWarnings) print_diagnostic("warning: " + text);
+    if (count++ == kMostWarnings) print_diagnostic("warning: more files could not be read in full");
+  };
   options.insert(
       options.end(),
       {{"--symfs", "DIR", "Look for binaries under this directory", &symbols.symfs},

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -24,6 +25,9 @@ struct SymbolOptions {
   std::string build_id_cache;
   std::string vmlinux;
   std::string kallsyms;
+  // Is told, by one thread at a time, what could not be read of a file that is used all the same:
+  // "/usr/bin/app: its split DWARF was not read...".
+  std::function<void(const std::string&)> warn = {};
 };
 
 struct BinaryProblem {
@@ -39,7 +43,9 @@ struct BinaryProblem {
 
 // The strings live as long as the Symbolizer.
 struct Symbol {
-  std::string_view name;    // demangled, without parameters; empty if unknown
+  // Demangled, without parameters; empty if unknown. A function that has no symbol but is in the
+  // unwind tables is named after its address, as in "sub_4a30".
+  std::string_view name;
   uint64_t offset = 0;      // from the start of `name`
   std::string_view binary;  // its path; empty if nothing was mapped there
 };

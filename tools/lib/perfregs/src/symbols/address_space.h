@@ -41,6 +41,7 @@ class AddressSpace {
  public:
   // In order of moment.
   void add(const Mapping& mapping) { mappings_.push_back(mapping); }
+  const std::vector<Mapping>& mappings() const { return mappings_; }
   // After the last add().
   void index();
 

@@ -1,10 +1,21 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "symbols/binary.h"
 
+#include "symbols/mini_debug_info.h"
+
 namespace perfregs {
 
 Binary::Binary(Kind kind, Identity identity, const Finder& finder, Binary* kernel)
     : kind_(kind), identity_(std::move(identity)), finder_(finder), kernel_(kernel) {}
+
+void Binary::add_user(const Mmap& mapping) {
+  constexpr size_t kMostUsers = 8;
+  auto& users = identity_.users;
+  if (!users.empty() && users.back()->pid == mapping.pid) return;
+  // The first are those that ran before the recording, and the last may have outlived it.
+  if (users.size() == kMostUsers) users.erase(users.begin() + kMostUsers / 2);
+  users.push_back(&mapping);
+}
 
 std::string_view Binary::name() const {
   return std::string_view(path()).substr(path().rfind('/') + 1);
@@ -38,7 +49,15 @@ const ElfFile* Binary::file() {
 
 DebugInfo* Binary::debug_info() {
   if (file() == nullptr) return nullptr;
-  if (!debug_info_) debug_info_ = std::make_unique<DebugInfo>(debug_file_ ? *debug_file_ : *file_);
+  if (!debug_info_) {
+    const ElfFile& dwarf = debug_file_ && debug_file_->has_dwarf() ? *debug_file_ : *file_;
+    const auto find_shared = [&](const std::string& link, const std::string& build_id) {
+      return finder_.shared_debug_file(identity_, dwarf, link, build_id);
+    };
+    const auto warn = [this](const std::string& text) { finder_.warn(path(), text); };
+    debug_info_ =
+        std::make_unique<DebugInfo>(dwarf, DebugContext{file_.get(), &symbols_, find_shared, warn});
+  }
   return debug_info_.get();
 }
 
@@ -56,7 +75,10 @@ void Binary::load() {
         load_kernel();
         break;
       case Kind::kGenerated:
-        symbols_.add_perf_map(PerfMap::read(finder_.perf_map(identity_)));
+        load_perf_map();
+        break;
+      case Kind::kKernelSymbol:
+        symbols_.add({identity_.mapping.start, identity_.mapping.size, path()});
         break;
       case Kind::kModule:
         break;
@@ -71,11 +93,24 @@ void Binary::load_file(FoundFile found) {
   problem_ = std::move(found.problem);
   if (!file_) return;
 
-  if (file_->section(".debug_info") == nullptr) debug_file_ = finder_.debug_file(identity_, *file_);
-  if (!symbols_.add_elf_symbols(debug_file_ ? *debug_file_ : *file_, ".symtab")) {
+  if (!file_->has_dwarf()) debug_file_ = finder_.debug_file(identity_, *file_);
+  if (!(debug_file_ && symbols_.add_elf_symbols(*debug_file_, ".symtab")) &&
+      !symbols_.add_elf_symbols(*file_, ".symtab")) {
     symbols_.add_elf_symbols(*file_, ".dynsym");
+    mini_debug_info_ = mini_debug_info(*file_);
+    if (mini_debug_info_) {
+      symbols_.add_elf_symbols(*mini_debug_info_, ".symtab");
+    } else if (file_->section(".gnu_debugdata") != nullptr) {
+      finder_.warn(path(), "the symbols in its .gnu_debugdata cannot be unpacked");
+    }
   }
   symbols_.set_code(*file_);
+}
+
+void Binary::load_perf_map() {
+  PerfMap map = PerfMap::read(finder_.perf_map(identity_));
+  if (!map.trouble.empty()) finder_.warn(path(), map.trouble);
+  symbols_.add_perf_map(std::move(map));
 }
 
 void Binary::load_kernel() {

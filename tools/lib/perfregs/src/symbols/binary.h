@@ -21,12 +21,20 @@ namespace perfregs {
 // DWARF and objdump use.
 class Binary {
  public:
-  enum class Kind { kFile, kVdso, kKernel, kModule, kGenerated };
+  enum class Kind { kFile, kVdso, kKernel, kModule, kKernelSymbol, kGenerated };
 
   // A module takes its symbols from `kernel`.
   Binary(Kind kind, Identity identity, const Finder& finder, Binary* kernel = nullptr);
 
-  bool in_kernel() const { return kind_ == Kind::kKernel || kind_ == Kind::kModule; }
+  // Before it is first used: notes a process through which the file may be reached.
+  void add_user(const Mmap& mapping);
+
+  bool in_kernel() const {
+    return kind_ == Kind::kKernel || kind_ == Kind::kModule || kind_ == Kind::kKernelSymbol;
+  }
+  // Whether its positions are file offsets.
+  bool is_file() const { return kind_ == Kind::kFile; }
+  bool is_vdso() const { return kind_ == Kind::kVdso; }
   // Code that a JIT compiler wrote to anonymous or memfd memory.
   bool generated() const { return kind_ == Kind::kGenerated; }
   const std::string& path() const { return identity_.path; }
@@ -52,6 +60,7 @@ class Binary {
   void load();
   void load_file(FoundFile found);
   void load_kernel();
+  void load_perf_map();
 
   Kind kind_;
   Identity identity_;
@@ -62,6 +71,7 @@ class Binary {
   std::atomic<bool> loaded_ = false;
   std::unique_ptr<ElfFile> file_;
   std::unique_ptr<ElfFile> debug_file_;
+  std::unique_ptr<ElfFile> mini_debug_info_;
   std::unique_ptr<DebugInfo> debug_info_;
   SymbolTable symbols_;
   uint64_t relocation_ = 0;  // from where the kernel ran to where its symbols have it

@@ -5,32 +5,32 @@
 #include <array>
 #include <cstdint>
 #include <deque>
-#include <map>
 #include <string_view>
-#include <tuple>
 #include <unordered_map>
 #include <vector>
 
 #include "perfregs/symbols.h"
 #include "symbols/address_space.h"
 #include "symbols/binary.h"
-#include "symbols/finder.h"
+#include "symbols/binary_set.h"
 
 namespace perfregs {
 
 // Built once from the side band, and then safe to share between threads.
 class Machine {
  public:
-  static constexpr int32_t kKernelPid = -1;
+  static constexpr int32_t kKernelPid = BinarySet::kKernelPid;
 
   Machine(const Recording& recording, const SymbolOptions& options);
 
   // Null if nothing was mapped there. Narrows `validity` to where the answer is the same.
   const Mapping* find(int32_t pid, uint64_t address, uint64_t moment, Validity& validity) const;
   // Stands in for kernel code that the recording has no mapping of.
-  Binary* kernel() const { return kernel_; }
+  Binary* kernel() const { return binaries_.kernel(); }
   std::string_view comm(int32_t tid, uint64_t moment) const;
-  std::vector<BinaryProblem> problems() const;
+  std::vector<BinaryProblem> problems() const { return binaries_.problems(); }
+  // How many the recording has.
+  uint64_t samples() const { return samples_; }
 
  private:
   // A process from its fork or exec to its next exec.
@@ -38,31 +38,35 @@ class Machine {
     uint64_t moment = 0;
     AddressSpace space;
     // Until it maps over them, a child has the mappings that its parent had at `moment`.
-    const Image* parent = nullptr;
+    Image* parent = nullptr;
+
+    // A line is a run of images, each the child of the one before that has most descendants. What
+    // its members handed down is kept in one space, with the generation in place of the moment. No
+    // image has more than log2(n) lines above it, however long the chain of forks.
+    Image* first_of_line = this;
+    AddressSpace* heritage = nullptr;
+    uint64_t generation = 0;
+    size_t descendants = 0;
+    Image* heir = nullptr;
   };
   struct Name {
     uint64_t moment = 0;
     std::string_view text;
   };
-  // What tells one file from another: path, build id, inode and its generation.
-  using FileKey = std::tuple<std::string, std::string_view, uint64_t, uint64_t>;
 
-  void note_files(const Recording& recording);
   void apply(uint64_t moment, const Mmap& mmap);
   void apply(uint64_t moment, const Comm& comm);
   void apply(uint64_t moment, const Fork& fork);
   void apply(uint64_t, const Exit&) {}
+  void apply(const KernelSymbol& symbol);
   Image& start_image(int32_t pid, uint64_t moment);
-  Binary* binary_for(const Mmap& mmap);
-  std::string_view build_id_for(const Mmap& mmap, std::string_view path) const;
+  Image& present_image(int32_t pid);
+  void gather_lines();
+  static const Mapping* find_inherited(const Image* image, uint64_t address, Validity& validity);
 
-  Finder finder_;
-  std::deque<Binary> binaries_;
-  std::map<FileKey, Binary*> by_key_;
-  Binary* kernel_ = nullptr;
-  // From the build-id table; empty for a path that it gives several ids.
-  std::unordered_map<std::string_view, std::string_view> build_ids_;
-  std::unordered_map<std::string_view, const Mmap*> last_mapping_;  // by path
+  BinarySet binaries_;
+  uint64_t samples_;
+  std::deque<AddressSpace> heritages_;
   std::deque<Image> images_;
   std::unordered_map<int32_t, std::vector<Image*>> processes_;
   std::unordered_map<int32_t, std::vector<Name>> threads_;

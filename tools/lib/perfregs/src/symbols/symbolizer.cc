@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <algorithm>
+#include <bit>
+
 #include "perfregs/symbols.h"
 #include "symbols/machine.h"
 
@@ -17,17 +20,17 @@ std::vector<BinaryProblem> Symbolizer::problems() const { return machine_->probl
 
 class Resolver::Cache {
  public:
-  explicit Cache(const Machine& machine) : locator(machine) {}
+  explicit Cache(const Machine& machine)
+      : locator(machine), entries_(std::bit_ceil(std::min(machine.samples(), kMostEntries))) {}
 
   Symbol symbol_at(const Location& location) {
     if (location.binary == nullptr) return {};
-    Entry& entry = entries_[location.position % entries_.size()];
+    Entry& entry = entries_[location.position & (entries_.size() - 1)];
     if (entry.location != location) {
       Binary& binary = *location.binary;
       entry = {location, {.name = {}, .binary = binary.path()}};
       const uint64_t address = binary.address_of(location.position);
-      const FunctionSymbol* function = binary.function_at(address);
-      if (function != nullptr && !function->raw_name.empty()) {
+      if (const FunctionSymbol* function = binary.function_at(address)) {
         entry.symbol.name = binary.name_of(*function);
         entry.symbol.offset = address - function->start;
       }
@@ -42,7 +45,9 @@ class Resolver::Cache {
     Location location;
     Symbol symbol;
   };
-  std::array<Entry, 8192> entries_;
+  static constexpr uint64_t kMostEntries = 8192;
+
+  std::vector<Entry> entries_;
 };
 
 Resolver::Resolver(const Symbolizer& symbolizer)
