@@ -2,6 +2,9 @@
 // Which function an address belongs to.
 #include <fmt/core.h>
 
+#include <cstring>
+#include <sstream>
+
 #include "symbols/binary.h"
 #include "workshop.h"
 
@@ -58,6 +61,34 @@ TEST_F(Functions, NestedSymbolsAndLabelsClaimOnlyTheirOwnCode) {
   for (uint64_t at = 0; at < 9; ++at) found.push_back(name_at(binary, start + at));
   EXPECT_EQ(found, (Names{"main", "inner", "main", "bare", fmt::format("sub_{:x}", start + 4),
                           "unsized", "unsized", "unsized", ""}));
+}
+
+TEST_F(Functions, StubsAreNamedAfterTheirTargets) {
+  write("lib.c", "void called(void) {} void taken(void) {}\n");
+  for (const char* flags :
+       {"-shared -fPIC", "-shared -fPIC -Wl,-z,ibtplt", "-shared -fPIC -fuse-ld=lld",
+        "-shared -fPIC -m32", "-shared -fPIC -m32 -Wl,-z,ibtplt", "-no-pie -fno-pic -m32"}) {
+    SCOPED_TRACE(flags);
+    run(fmt::format("gcc {} -shared -fPIC -nostdlib -o lib.so lib.c",
+                    std::strstr(flags, "-m32") ? "-m32" : ""));
+    build(fmt::format("gcc {} -nostdlib -Wl,--no-as-needed ./lib.so", flags), "a.c", R"(
+      void called(void), taken(void);
+      static void fast(void) {}
+      static void *choose(void) { return fast; }
+      __attribute__((ifunc("choose"), visibility("hidden"))) void chosen(void);
+      void *_start(void) { called(); taken(); chosen(); return taken; }
+    )");
+    // Where the three calls go, according to objdump.
+    std::istringstream targets(run(
+        "objdump --disassemble=_start app | awk '/\\tcall/ && !/pc_thunk/ { print $(NF - 1) }'"));
+    Binary& binary = load();
+    Names found;
+    for (uint64_t target = 0; targets >> std::hex >> target;) {
+      found.push_back(name_at(binary, target));
+      EXPECT_EQ(name_at(binary, target + 7), found.back());
+    }
+    EXPECT_EQ(found, (Names{"called@plt", "taken@plt", "chosen@plt"}));
+  }
 }
 
 TEST_F(Functions, InlinedOnesHaveQualifiedNamesAndTheirOwnLines) {

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <cstdio>
 #include <fstream>
 
 #include "symbols/binary.h"
@@ -23,6 +22,7 @@ Workshop::Workshop() {
   directory_ = mkdtemp(pattern.data());
   fs::current_path(directory_);
   options_.build_id_cache = directory_ / "cache";
+  options_.warn = [this](const std::string& text) { warnings_.push_back(text); };
   unsetenv("DEBUGINFOD_URLS");
   builder_.event(Attr()).comm(kPid, 1, "app", true);
 }
@@ -30,14 +30,6 @@ Workshop::Workshop() {
 Workshop::~Workshop() {
   fs::current_path(home_);
   fs::remove_all(directory_);
-}
-
-std::string Workshop::run(const std::string& command) {
-  FILE* pipe = popen(command.c_str(), "r");
-  std::string output;
-  for (int c = 0; (c = fgetc(pipe)) != EOF;) output += static_cast<char>(c);
-  if (pclose(pipe) != 0) throw std::runtime_error("failed: " + command);
-  return output;
 }
 
 void Workshop::write(const fs::path& path, const std::string& text) {
@@ -61,7 +53,9 @@ uint64_t Workshop::size_of(const std::string& symbol, const std::string& file) {
 Binary& Workshop::load(const fs::path& path) {
   Identity identity;
   identity.path = directory_ / path;
-  identity.build_id = ElfFile::open(options_.symfs + identity.path)->build_id();
+  const auto file = ElfFile::open(options_.symfs + identity.path);
+  identity.build_id = file->build_id();
+  identity.file_id = {.inode = file->status().st_ino, .device = file->status().st_dev};
   const Finder& finder = *finders_.emplace_back(std::make_unique<Finder>(metadata_, options_));
   return *binaries_.emplace_back(std::make_unique<Binary>(Binary::Kind::kFile, identity, finder));
 }
@@ -80,17 +74,19 @@ Names Workshop::frames_at(Binary& binary, uint64_t address) {
   return result;
 }
 
-Names Workshop::names() {
+Names Workshop::names(bool on_disk) {
   const std::string bytes = builder_.build();
-  Recording recording(std::as_bytes(std::span(bytes)));
+  if (on_disk) write("perf.data", bytes);
+  Recording recording =
+      on_disk ? Recording("perf.data") : Recording(std::as_bytes(std::span(bytes)));
   const Symbolizer symbolizer(recording, options_);
   Resolver resolver(symbolizer);
   Names result;
   recording.for_each_sample(
       [&](const Sample& s) { result.emplace_back(resolver.resolve(s).name); });
   for (const BinaryProblem& problem : symbolizer.problems()) {
-    result.emplace_back(std::array{"missing", "changed", "unverified",
-                                   "incomplete"}[static_cast<int>(problem.kind)]);
+    result.emplace_back(
+        std::array{"missing", "changed", "unverified"}[static_cast<int>(problem.kind)]);
   }
   return result;
 }

@@ -13,6 +13,7 @@
 
 #include "builder.h"
 #include "perfregs/symbols.h"
+#include "shell.h"
 
 namespace perfregs {
 class Binary;
@@ -33,8 +34,6 @@ class Workshop : public testing::Test {
   Workshop();
   ~Workshop() override;
 
-  // The output of a shell command. Throws if it fails.
-  static std::string run(const std::string& command);
   static void write(const fs::path& path, const std::string& text);
   // Writes `source` to `file`, and builds the program "app" from it.
   static void build(const std::string& compiler, const fs::path& file, const std::string& source);
@@ -50,11 +49,13 @@ class Workshop : public testing::Test {
   static Names frames_at(Binary& binary, uint64_t address);
 
   // The name at each sample of `builder_`, and then the kind of each problem.
-  Names names();
+  // With `on_disk`, the recording is a file that was written just now.
+  Names names(bool on_disk = false);
 
   const fs::path home_ = fs::current_path();
   fs::path directory_;
   SymbolOptions options_;
+  Names warnings_;
   Builder builder_;
 
  private:
