@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 60
 build-tools = sh -c 'cmake -S $(TOP)/tools/perf-regs -B $(BUILD)/$(1) -G Ninja -DPERFREGS_WERROR=ON \
 	-DCMAKE_CXX_COMPILER_LAUNCHER=ccache $(2) && ninja -C $(BUILD)/$(1) -j$(JOBS) $(3)'
 
-.PHONY: tools tools-tests install bench-tools fuzz-reader
+.PHONY: tools tools-tests install bench-tools fuzzers fuzz-reader fuzz-elf fuzz-code
 
 tools: $(BUILD)/bin/perf-regs ## Build libperfregs and perf-regs alone
 
@@ -26,14 +26,28 @@ bench-tools: tools stock-perf $(BUILD)/bin/perf $(BUILD)/bzImage $(BUILD)/bin/qe
 
 FUZZ_OPTIONS := -DCMAKE_CXX_COMPILER=clang++ -DPERFREGS_TESTS=ON -DPERFREGS_FUZZ=ON
 
-fuzz-reader: | packages-tools packages-test ## Fuzz the perf.data reader for FUZZ_SECONDS
-	@$(STAGE) reader-fuzzer $(call build-tools,fuzz-reader,$(FUZZ_OPTIONS),reader-fuzzer write-fixtures)
-	@mkdir -p $(BUILD)/fuzz-reader/corpus
-	@cd $(BUILD)/fuzz-reader/corpus && ../write-fixtures
-	@cd $(BUILD)/fuzz-reader && $(STAGE) fuzz-reader ./reader-fuzzer corpus -max_len=8192 \
-		-max_total_time=$(FUZZ_SECONDS) -timeout=60 -malloc_limit_mb=256
-	@tail -n 1 $(BUILD)/logs/fuzz-reader.log
+fuzzers: | packages-tools packages-test
+	@$(STAGE) fuzzers $(call build-tools,fuzz,$(FUZZ_OPTIONS),reader-fuzzer elf-fuzzer code-fuzzer write-fixtures)
+
+# $(call fuzz,NAME,OPTIONS). With one CPU the library starts no threads, which would take most of the
+# time, as would the history that ASan keeps of the heap.
+fuzz = cd $(BUILD)/fuzz && ASAN_OPTIONS=quarantine_size_mb=4:malloc_context_size=0 \
+	$(STAGE) fuzz-$(1) taskset -c 0 ./$(1)-fuzzer $(1)-corpus -max_total_time=$(FUZZ_SECONDS) \
+	-timeout=60 -malloc_limit_mb=256 $(2) && tail -n 1 $(BUILD)/logs/fuzz-$(1).log
+
+fuzz-reader: fuzzers ## Fuzz the perf.data reader for FUZZ_SECONDS
+	@mkdir -p $(BUILD)/fuzz/reader-corpus
+	@cd $(BUILD)/fuzz/reader-corpus && ../write-fixtures
+	@$(call fuzz,reader,-max_len=8192)
+
+fuzz-elf: fuzzers ## Fuzz the reading of symbols and DWARF for FUZZ_SECONDS
+	@scripts/fuzz-seeds elf $(BUILD)/fuzz/elf-corpus
+	@$(call fuzz,elf,)
+
+fuzz-code: fuzzers ## Fuzz the instruction decoder and the analysis for FUZZ_SECONDS
+	@scripts/fuzz-seeds code $(BUILD)/fuzz/code-corpus
+	@$(call fuzz,code,-max_len=512)
 
 ALL += tools
 BENCH += bench-tools
-FUZZ += fuzz-reader
+FUZZ += fuzz-reader fuzz-elf fuzz-code

@@ -11,7 +11,14 @@ add_dependencies(tests write-fixtures)
 perfregs_add_test(commands-test commands_test.cc fuzz.cc)
 target_link_libraries(commands-test PRIVATE perf-regs-commands perf-regs-fixtures)
 
+# The tests compile this too, so that it keeps up with the library.
+add_library(fuzz-code OBJECT EXCLUDE_FROM_ALL fuzz/code.cc)
+target_link_libraries(fuzz-code PUBLIC perfregs-builder fmt::fmt)
+add_dependencies(tests fuzz-code)
+
 if(PERFREGS_FUZZ)
+  add_executable(code-fuzzer)
+  target_link_libraries(code-fuzzer PRIVATE fuzz-code -fsanitize=fuzzer)
   add_executable(reader-fuzzer fuzz.cc)
   target_link_libraries(reader-fuzzer PRIVATE perf-regs-commands -fsanitize=fuzzer)
 endif()

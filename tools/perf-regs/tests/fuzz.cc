@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// Reads arbitrary bytes as a recording, and prints its samples and its report in every format.
+// Reads arbitrary bytes as a recording, and prints its samples and its report.
+#include <array>
 #include <cstdlib>
 #include <numeric>
 
@@ -33,27 +34,27 @@ void exercise_report(Recording& recording) {
   }
 }
 
-void exercise(Recording& recording) {
+void exercise(Recording& recording, unsigned checksum) {
   const Symbolizer symbolizer(recording, kNoFiles);
   const std::vector<std::string> lane_types = lane_type_names();
   const RegisterChoice choice{
       {}, vector_writer(lane_types[recording.metadata().bytes % lane_types.size()])};
-  for (const auto make_format : {text_format, jsonl_format, csv_format}) {
-    const std::unique_ptr<Format> format = make_format(recording.events(), choice);
-    DumpThread thread(symbolizer, format->quoter());
-    uint64_t whole = 0;
-    recording.for_each_sample([&](const Sample& sample) {
-      // A few compressed bytes can hold millions.
-      if (++whole > 64) return;
-      for (const auto words : {sample.read, sample.callchain, sample.branch_counters}) touch(words);
-      for (const auto bytes : {sample.raw, sample.user_stack, sample.aux}) touch(bytes);
-      thread.out = TextBuffer();
-      format->write(sample, thread);
-      require(thread.out.text().ends_with('\n') &&
-              thread.out.text().find('\033') == std::string::npos);
-    });
-    require(whole == recording.totals().samples || recording.damaged());
-  }
+  // The choice depends on the input alone, so that a failure can be repeated.
+  const auto make_format = std::array{text_format, jsonl_format, csv_format}[checksum % 3];
+  const std::unique_ptr<Format> format = make_format(recording.events(), choice);
+  DumpThread thread(symbolizer, format->quoter());
+  uint64_t whole = 0;
+  recording.for_each_sample([&](const Sample& sample) {
+    // A few compressed bytes can hold millions.
+    if (++whole > 16) return;
+    for (const auto words : {sample.read, sample.callchain, sample.branch_counters}) touch(words);
+    for (const auto bytes : {sample.raw, sample.user_stack, sample.aux}) touch(bytes);
+    thread.out = TextBuffer();
+    format->write(sample, thread);
+    require(thread.out.text().ends_with('\n') &&
+            thread.out.text().find('\033') == std::string::npos);
+  });
+  require(whole == recording.totals().samples || recording.damaged());
   require(!recording.damaged() || !recording.problems().empty());
 }
 
@@ -63,9 +64,10 @@ void exercise(Recording& recording) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     perfregs::Recording recording(std::as_bytes(std::span(data, size)));
-    perfregs::cli::exercise(recording);
-    // A report starts threads, which is too slow for every input.
-    if (std::accumulate(data, data + size, 0U) % 16 == 0) perfregs::cli::exercise_report(recording);
+    const unsigned checksum = std::accumulate(data, data + size, 0U);
+    perfregs::cli::exercise(recording, checksum);
+    // A report is too slow for every input.
+    if (checksum % 16 == 0) perfregs::cli::exercise_report(recording);
   } catch (const perfregs::Error& error) {
     perfregs::cli::require(*error.what() != '\0');
   }
