@@ -9,11 +9,12 @@
 mkdir bin
 cp "$BUILD"/examples/{filter,zeros,argument} bin
 BIN=$SCRATCH/bin
+LINE=$(grep -n 'level\[channel\] +' "$TOP/tools/perf-regs/examples/filter.cc" | cut -d: -f1)
 
 guest recordings --cpu sapphirerapids <<END
 WORKLOAD='sh both'
 echo '$BIN/filter 30 & echo \$! >pid; wait; exec $BIN/zeros 100' >both
-record two -e instructions:u,branches:u -c 1009 -m 8M --intr-regs=ax,ymm
+record two -e instructions:u,branches:u -c 1009 -m 8M --intr-regs=ax,ymm --timestamp-boundary
 WORKLOAD='$BIN/filter 30'
 record filter -e instructions:u -c 1009 -m 4M --intr-regs=ax,ymm --buildid-mmap
 record skid -e instructions:upp -c 1009 --intr-regs=ax,ymm
@@ -57,12 +58,18 @@ is --comm "$(json two "($SAMPLES), ($FOUND)" --comm zeros)" "$(by_perf comm zero
 is --dso "$(json two "$SAMPLES" --dso libc.so.6)" "$(by_perf ip,dso libc.so.6)"
 is '--symbol, with a list' "$(json two "$SAMPLES" --symbol decay_filter,sparse_product)" \
 	$(($(by_perf ip,sym decay_filter) + $(by_perf ip,sym sparse_product)))
+read -r START STOP < <(perf script -i two.data -F time --ns | sort -n | sed -n '100p;1000p' | tr -d : | xargs)
+for form in START,STOP ',START STOP,' 25%/2 0%-10%,80%-100%; do
+	time=${form/START/$START} time=${time/STOP/$STOP}
+	is "--time $form selects what perf does" "$(json two "$SAMPLES" --time "$time")" \
+		"$(perf script -i two.data -F time --time "$time" | wc -l)"
+done
 like 'filters that exclude each other' "$(text two --comm zeros --symbol decay_filter)" 'No sample matches the filters'
 is '--top' "$(json filter '.functions, .instructions | length' --top 2)" $'2\n2'
 is '--no-source' "$(json filter '.findings[0].file' --no-source)" null
 
 like 'the text opens with the finding' "$(perf-regs report -i filter.data | head -n 4 | tr -s ' \n' ' ')" \
-	'^filter.data: [0-9,]+ samples, none lost 1\. decay_filter computes on denormals: .* vmulps .* filter.cc:18 $'
+	"^filter.data: [0-9,]+ samples, none lost 1\\. decay_filter computes on denormals v.*ps .* filter.cc:$LINE \$"
 is 'perf runs it, here on a pipe' "$(perf regs report -i - < <(cat filter.data) | tail -n +2)" \
 	"$(perf-regs report -i filter.data | tail -n +2)"
 is 'lost samples are those that perf counts' "$(json lost .lost_samples)" \
@@ -74,9 +81,9 @@ is 'skidded vectors give no figure' \
 like 'and the report says what to do' "$(text skid)" 'Record the event without :p'
 
 CONSTANT='.findings[] | select(.kind == "constant_argument").text'
-like 'GPRs alone give value profiles' "$(json gprs "$CONSTANT")" '^bucket_of keeps getting buckets = 1021: 9[0-9]'
+like 'GPRs alone give value profiles' "$(json gprs "$CONSTANT")" '^bucket_of keeps getting buckets = 1021\. 9[0-9]'
 is 'a probe sees every call' "$(json probe "$CONSTANT")" \
-	'bucket_of keeps getting buckets = 1021: 95.0% of the calls pass it (4,000 samples, exact).'
+	'bucket_of keeps getting buckets = 1021. 95.0% of the calls pass that value (4,000 samples).'
 like 'without registers, it says how to record those that the code uses' "$(text none)" \
 	'recorded without registers.*perf record --intr-regs=[^ ]*,ymm -- COMMAND'
 
@@ -89,18 +96,18 @@ outcome() {
 mkdir -p "root/$BIN"
 mv "$BIN/filter" "root/$BIN"
 is 'a missing binary is not decoded' "$(outcome filter)" 'missing unavailable'
-like 'but named' "$(text filter)" "Not found, so not decoded: $BIN/filter \([0-9.]+% of the samples\)"
+like 'but named' "$(text filter)" "not found, so their code was not decoded: $BIN/filter \([0-9,]+ samples\)"
 like 'also when it may hide the function that was asked for' "$(text filter --symbol decay_filter)" \
-	"No sample matches the filters.*Not found, so not decoded: $BIN/filter\\."
-is '--symfs finds it' "$(outcome filter --symfs root)" 'decoded denormals 18'
+	"No sample matches the filters.*not found, so their code was not decoded: $BIN/filter\\."
+is '--symfs finds it' "$(outcome filter --symfs root)" "decoded denormals $LINE"
 cp "$BIN/zeros" "$BIN/filter"
 is 'nor is a changed one' "$(outcome filter)" 'changed unavailable'
-like 'which is named too' "$(text filter)" "$BIN/filter \([0-9.]+% of the samples\) has changed since it was recorded"
+like 'which is named too' "$(text filter)" "$BIN/filter \([0-9,]+ samples\) has changed since it was recorded"
 is 'also without a build id' "$(outcome none)" 'changed unavailable'
-is "perf's build-id cache has the right one" "$(outcome cached --buildid-dir cache)" 'decoded denormals 18'
+is "perf's build-id cache has the right one" "$(outcome cached --buildid-dir cache)" "decoded denormals $LINE"
 objcopy --only-keep-debug --compress-debug-sections "root/$BIN/filter" "$BIN/filter.debug"
 objcopy --strip-all --add-gnu-debuglink="$BIN/filter.debug" "root/$BIN/filter" "$BIN/filter"
-is 'a stripped binary has its lines in a debug file' "$(outcome filter)" 'decoded denormals 18'
+is 'a stripped binary has its lines in a debug file' "$(outcome filter)" "decoded denormals $LINE"
 
 # refused STATUS MESSAGE OPTION...
 refused() {

@@ -74,7 +74,9 @@ int run(int argc, char** argv) {
   CLI::App app("Turns the registers that perf sampled into answers.", "perf-regs");
   app.set_version_flag("--version", "perf-regs " PERF_REGS_VERSION);
   app.require_subcommand(0, 1);
-  app.footer("Exit status: 0 success, 1 unreadable or damaged input, 2 usage.");
+  app.footer(
+      "Exit status: 0 success, 1 unreadable or damaged input, 2 usage, 3 a finding that --fail-on "
+      "names.");
   for (const Command& command : commands) {
     CLI::App* const subcommand = app.add_subcommand(command.name, command.summary);
     subcommand->ignore_case();

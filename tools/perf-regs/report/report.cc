@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 // perf-regs report: what the sampled instructions did with their registers.
-#include <fmt/format.h>
-
-#include <charconv>
-#include <cstdio>
-#include <filesystem>
 #include <memory>
-#include <system_error>
+#include <set>
 
 #include "command.h"
-#include "input.h"
 #include "output.h"
 #include "report/formats.h"
-#include "report/name_lists.h"
+#include "report/kinds.h"
+#include "report/page_file.h"
+#include "report/prose.h"
+#include "report/study.h"
 #include "symbol_options.h"
 
 namespace perfregs::cli {
@@ -23,94 +20,75 @@ constexpr size_t kTextRows = 10;
 constexpr size_t kOtherRows = 50;
 
 struct ReportOptions {
-  std::string input;
   std::string format = "text";
   std::string html;
   std::string top;
-  bool no_source = false;
-  std::vector<std::string> pids;
-  AnalysisOptions analysis;
+  std::vector<std::string> fail_on;
+  StudyOptions study;
 };
 
-template <typename Number>
-Number parse_number(std::string_view option, const std::string& text) {
-  Number number = 0;
-  const char* const end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, number);
-  if (result.ec != std::errc() || result.ptr != end) {
-    throw UsageError(fmt::format("{}: {} is not a whole number", option, text));
+// Says on standard error why the check fails, or that passing it proves little.
+int check_findings(const Subject& subject, const std::set<Finding::Kind>& kinds) {
+  int status = kExitSuccess;
+  std::set<Finding::Kind> left = kinds;
+  for (const Finding& finding : subject.report.findings) {
+    if (left.erase(finding.kind) == 0) continue;
+    print_diagnostic(failure_message(subject, finding));
+    status = kExitFindings;
   }
-  return number;
+  if (status == kExitSuccess && !kinds.empty() && is_mostly_blind(subject)) {
+    print_diagnostic("warning: --fail-on: " + (subject.report.events.empty()
+                                                   ? no_findings(subject)
+                                                   : blind_spots_of(subject).summary));
+  }
+  return status;
 }
 
-void write_file(const std::string& path, const std::string& text) {
-  std::FILE* const file = std::fopen(path.c_str(), "w");
-  const bool written =
-      file != nullptr && std::fwrite(text.data(), 1, text.size(), file) == text.size();
-  if (file == nullptr || std::fclose(file) != 0 || !written) {
-    throw std::system_error(errno, std::generic_category(), "cannot write " + path);
-  }
-}
-
-int run(ReportOptions& options) {
-  AnalysisOptions& analysis = options.analysis;
-  const bool json = options.format == "json";
+int run_report(ReportOptions& options) {
+  AnalysisOptions& analysis = options.study.analysis;
   size_t text_rows = kTextRows;
-  analysis.limit = json || !options.html.empty() ? kOtherRows : kTextRows;
-  if (!options.top.empty()) analysis.limit = text_rows = parse_number<size_t>("--top", options.top);
+  analysis.limit = options.format != "text" || !options.html.empty() ? kOtherRows : kTextRows;
+  if (!options.top.empty()) analysis.limit = text_rows = parse_count("--top", options.top);
   analysis.hot_only = options.top.empty();
-  analysis.source_lines = !options.no_source;
-  analysis.filters.events = rejoin_event_terms(analysis.filters.events);
-  analysis.filters.functions = rejoin_templates(analysis.filters.functions);
-  for (const std::string& pid : options.pids) {
-    analysis.filters.pids.push_back(parse_number<int32_t>("--pid", pid));
-  }
-  if (std::error_code error; std::filesystem::equivalent(options.html, options.input, error)) {
-    throw UsageError("--html would overwrite the recording");
-  }
+  const std::set<Finding::Kind> fatal_kinds = kinds_named(options.fail_on);
+  const bool page_to_file = !options.html.empty() && options.html != "-";
+  if (options.study.inputs.empty()) options.study.inputs = {"perf.data"};
+  if (page_to_file) refuse_to_overwrite_recording(options.html, options.study.inputs);
   check_symbol_options(analysis.symbols);
 
-  Recording recording = open_input(options.input);
-  Report report;
-  try {
-    report = analyze(recording, analysis);
-  } catch (const std::invalid_argument& error) {
-    throw UsageError(error.what());
-  }
-
-  const std::string name = options.input == "-" ? "standard input" : options.input;
-  const Subject subject{name, recording, report};
-  if (options.html == "-") {
-    write_output(as_html(subject));
-    return finish_input(recording);
-  }
-  // First, since a closed pipe ends the program.
-  if (!options.html.empty()) write_file(options.html, as_html(subject));
-  write_output(json ? as_json(subject) : as_text(subject, text_rows));
-  return finish_input(recording);
+  Study study(options.study);
+  const Subject subject = study.subject();
+  // Both come first, since a closed pipe ends the program.
+  if (page_to_file) write_page(options.html, as_html(subject, &study.sources()));
+  const int verdict = check_findings(subject, fatal_kinds);
+  write_output(options.html == "-"        ? as_html(subject, &study.sources())
+               : options.format == "json" ? as_json(subject)
+               : options.format == "csv"  ? as_csv(subject)
+                                          : as_text(subject, text_rows),
+               verdict);
+  const int status = study.finish();
+  return status != kExitSuccess ? status : verdict;
 }
 
 }  // namespace
 
 Command report_command() {
   const auto options = std::make_shared<ReportOptions>();
-  Filters& filters = options->analysis.filters;
   Command command{
       "report",
-      "Say which instructions waste lanes, compute on denormals or keep seeing one value",
-      {input_option(options->input),
-       {"--format", "FORMAT", "How to write the report", &options->format, {"text", "json"}},
-       {"--html", "FILE", "Also write it as one page, with lane heat maps", &options->html},
-       {"-n,--top", "N", "Show N functions and N instructions, or all for 0, not just the hot ones",
+      "Say which loops compute on denormals or NaNs, waste lanes or keep seeing one value",
+      {inputs_option(options->study),
+       {"--format", "FORMAT", "How to write the report", &options->format, {"text", "json", "csv"}},
+       {"--html", "FILE", "Also write it as one page, with source text and heat maps",
+        &options->html},
+       {"-n,--top", "N", "Show N functions, loops and instructions, or all for 0, hot or not",
         &options->top},
-       {"--no-source", "", "Do not look up source lines", &options->no_source},
-       {"-e,--event", "NAMES", "Only these events", &filters.events},
-       {"-p,--pid", "PIDS", "Only these processes", &options->pids},
-       {"-c,--comm,--comms", "NAMES", "Only threads with these names", &filters.comms},
-       {"-d,--dso,--dsos", "NAMES", "Only these binaries, by path or file name", &filters.binaries},
-       {"-S,--symbol,--symbols", "NAMES", "Only these functions", &filters.functions}},
-      [options] { return run(*options); }};
-  add_symbol_options(command.options, options->analysis.symbols);
+       {"--fail-on", "KINDS", "Exit with status 3 if there is a finding of these kinds, or of any",
+        &options->fail_on},
+       functions_option(options->study),
+       source_directory_option(options->study)},
+      [options] { return run_report(*options); }};
+  add_study_options(command.options, options->study);
   return command;
 }
 

@@ -32,32 +32,59 @@ std::string figure_cell(double share, uint64_t samples) {
   return samples != 0 ? fmt::format("{} ({})", percent(share), with_commas(samples)) : "";
 }
 
-uint64_t vector_samples(const Usage& usage) {
-  return std::accumulate(usage.widths.begin(), usage.widths.end(), uint64_t{0});
-}
-
 std::string width_cell(const Usage& usage) {
-  const uint64_t total = vector_samples(usage);
+  const double total = std::accumulate(usage.width_weights.begin(), usage.width_weights.end(), 0.0);
+  if (total == 0 || total < usage.weight * kVectorPart) return "";
   std::vector<std::string> parts;
   for (const Width width : {Width::k512, Width::k256, Width::k128, Width::kScalar}) {
-    const double share = share_of(usage.widths[static_cast<size_t>(width)], total);
-    if (share >= 0.995) return fmt::format("{} ({})", width_name(width), with_commas(total));
+    const double share = usage.width_weights[static_cast<size_t>(width)] / total;
+    if (share >= 0.995) return std::string(width_name(width));
     if (share >= 0.005) parts.push_back(fmt::format("{:.0f}% {}", share * 100, width_name(width)));
   }
-  return total != 0 ? fmt::format("{} ({})", fmt::join(parts, ", "), with_commas(total)) : "";
+  return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-// The shares that are not 0%, or with `all` every one that was measured.
-std::vector<std::string> value_shares(const LaneValues& values, bool all) {
-  std::vector<std::string> parts;
-  for (const auto& [figure, name] :
-       {std::pair(&values.zero, "zero"), std::pair(&values.denormal, "denormal"),
-        std::pair(&values.nan, "NaN"), std::pair(&values.infinite, "infinite")}) {
-    if (all ? figure->samples != 0 : figure->matching_lanes != 0) {
-      parts.push_back(fmt::format("{} {}", percent(figure->share()), name));
-    }
+std::vector<std::string> usage_row(const Subject& subject, const Place& place, const Usage& usage,
+                                   std::string source) {
+  const auto cell = [&](double share, uint64_t samples) {
+    return share_of(samples, usage.samples) >= kVectorPart ? figure_cell(share, samples) : "";
+  };
+  const LaneValues& values = usage.values;
+  const double unseen = usage.float_work.unseen_share();
+  const bool unseen_matters = unseen * usage.float_work.weight > usage.weight * kVectorPart;
+  return {place.function.empty() ? "[unknown]" : place.function,
+          figure_cell(subject.share(place, usage.weight), usage.samples),
+          usage.stake > 0 ? percent(subject.share(place, usage.stake)) : "",
+          width_cell(usage),
+          cell(usage.mask.share(), usage.mask.samples),
+          cell(values.zero.share(), values.zero.samples),
+          cell(values.denormal.share(), values.denormal.samples),
+          cell(values.nan.share() + values.infinite.share(), values.nan.samples),
+          unseen_matters ? percent(unseen) : "",
+          std::move(source)};
+}
+
+// `source_of` gives the last cell of a row.
+template <typename Item, typename SourceOf>
+Table usage_table(const Subject& subject, const std::vector<Item>& items, size_t event,
+                  size_t limit, SourceOf source_of) {
+  Table table{{{"Function", false, true},
+               {"Share", true},
+               {"Affected", true},
+               {"Width"},
+               {"Active", true},
+               {"Zero", true},
+               {"Denormal", true},
+               {"NaN/inf", true},
+               {"Not judged", true},
+               {"Source"}},
+              {}};
+  for (const Item& item : items) {
+    if (table.rows.size() == limit && limit != 0) break;
+    if (item.event == event) table.rows.push_back(usage_row(subject, item, item, source_of(item)));
   }
-  return parts;
+  drop_empty_columns(table);
+  return table;
 }
 
 std::string operand_values(const Operand& operand, size_t max_values, size_t max_lanes) {
@@ -65,15 +92,19 @@ std::string operand_values(const Operand& operand, size_t max_values, size_t max
     return fmt::format("not visible: {}", visibility_name(operand.visibility));
   }
   const ValueProfile& profile = operand.profile;
-  if (profile.samples == 0) return coverage_text(operand.registers);
+  if (profile.samples == 0) {
+    const Coverage& coverage = operand.registers;
+    return coverage.skidded + coverage.not_collected != 0 ? coverage_text(coverage)
+                                                          : "too few samples";
+  }
 
   std::vector<std::string> parts;
   for (const TopValue& value : profile.top) {
-    const double share = share_of(value.samples, profile.samples);
+    const double share = profile.share(value);
     const bool chance = value.samples == 1 && profile.samples > 1;
     if (parts.size() == max_values || share < kFrequentValue || chance) break;
     const std::string text = value_text(operand, value, max_lanes);
-    parts.push_back(share == 1 && profile.samples > 1
+    parts.push_back(value.samples == profile.samples && profile.samples > 1
                         ? "always " + text
                         : fmt::format("{} in {}", text, percent(share)));
   }
@@ -97,44 +128,37 @@ bool is_worth_showing(const Operand& argument) {
 }  // namespace
 
 Table function_table(const Subject& subject, size_t event, size_t limit) {
-  Table table{{{"Samples", true},
-               {"At stake", true},
-               {"Width"},
-               {"Mask", true},
-               {"Zero", true},
-               {"Denormal", true},
-               {"NaN/inf", true},
-               {"Vectors"},
-               {"Source"},
-               {"Function"}},
-              {}};
-  const uint64_t total = subject.samples_of(event);
-  for (const FunctionReport& function : subject.report.functions) {
-    if (function.event != event) continue;
-    if (table.rows.size() == limit && limit != 0) break;
-    const auto matters = [&](uint64_t samples) {
-      return share_of(samples, function.samples) >= kVectorPart;
-    };
-    const auto cell = [&](double share, uint64_t samples) {
-      return matters(samples) ? figure_cell(share, samples) : "";
-    };
-    const LaneValues& values = function.values;
-    const Coverage& lanes = function.value_registers;
-    table.rows.push_back(
-        {figure_cell(share_of(function.samples, total), function.samples),
-         function.at_stake != 0 ? percent(share_of(function.at_stake, total)) : "",
-         matters(vector_samples(function)) ? width_cell(function) : "",
-         cell(function.mask.share(), function.mask.samples),
-         cell(values.zero.share(), values.zero.samples),
-         cell(values.denormal.share(), values.denormal.samples),
-         cell(values.nan.share() + values.infinite.share(), values.nan.samples),
-         matters(lanes.exact + lanes.skidded + lanes.not_collected) ? coverage_text(lanes) : "",
-         function.source_file.empty() ? std::string(file_name(function.binary))
-                                      : source_place(function),
-         function.function.empty() ? "[unknown]" : function.function});
+  return usage_table(subject, subject.report.functions, event, limit, [](const Place& function) {
+    return function.source_file.empty() ? std::string(file_name(function.binary))
+                                        : source_place(function);
+  });
+}
+
+Table loop_table(const Subject& subject, size_t event, size_t limit) {
+  return usage_table(subject, subject.report.loops, event, limit, [](const LoopReport& loop) {
+    return loop.source_file.empty()
+               ? fmt::format("{} {:#x}", file_name(loop.binary), loop.first_address)
+               : source_place(loop);
+  });
+}
+
+std::vector<std::string> value_shares(const LaneValues& values, bool all) {
+  std::vector<std::string> parts;
+  for (const auto& [figure, name] :
+       {std::pair(&values.zero, "zero"), std::pair(&values.denormal, "denormal"),
+        std::pair(&values.nan, "NaN"), std::pair(&values.infinite, "infinite")}) {
+    if (all ? figure->samples != 0 : figure->matching_lanes != 0) {
+      parts.push_back(fmt::format("{} {}", percent(figure->share()), name));
+    }
   }
-  drop_empty_columns(table);
-  return table;
+  return parts;
+}
+
+bool has_hidden_input(const InstructionReport& instruction) {
+  return std::ranges::any_of(instruction.operands, [](const Operand& operand) {
+    return operand.role == Operand::Role::kInput &&
+           (operand.visibility != Operand::Visibility::kVisible || operand.profile.samples == 0);
+  });
 }
 
 Table operand_table(const InstructionReport& instruction, size_t max_values, size_t max_lanes) {
@@ -170,18 +194,19 @@ std::vector<std::string> lane_figures(const InstructionReport& instruction) {
                        const Coverage& coverage) {
     const std::string quality = coverage_text(coverage);
     if (samples != 0) {
-      lines.push_back(fmt::format("{}: {} ({}, exact)", name, shares, counted(samples, "sample")));
+      lines.push_back(fmt::format("{}: {} ({})", name, shares, counted(samples, "sample")));
     } else if (!quality.empty() && coverage.exact == 0) {
       lines.push_back(fmt::format("{}: {}", name, quality));
     }
   };
   if (instruction.stores_previous_result) {
-    lines.emplace_back("stands for the arithmetic before it, whose result it stores");
+    lines.emplace_back("It stores the result of the instruction before it.");
   }
   add("mask", percent(instruction.mask.share()) + " of the lanes active", instruction.mask.samples,
       instruction.mask_registers);
   const LaneValues& values = instruction.values;
-  add("lanes", fmt::format("{}", fmt::join(value_shares(values, true), ", ")),
+  add(has_hidden_input(instruction) ? "lanes of the visible operands" : "lanes",
+      fmt::format("{}", fmt::join(value_shares(values, true), ", ")),
       std::max(values.zero.samples, values.denormal.samples), instruction.value_registers);
   return lines;
 }

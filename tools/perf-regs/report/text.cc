@@ -1,153 +1,89 @@
 // SPDX-License-Identifier: GPL-2.0
 // The report for a terminal.
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
-#include "quoting.h"
 #include "report/formats.h"
 #include "report/prose.h"
-#include "report/tables.h"
+#include "report/terminal.h"
 #include "report/wording.h"
 
 namespace perfregs::cli {
 namespace {
 
-constexpr size_t kColumns = 100;
 constexpr size_t kValuesShown = 3;
 constexpr size_t kLanesShown = 4;
+constexpr size_t kFewFindings = 5;
 
-class TextWriter {
- public:
-  TextWriter(const Subject& subject, size_t limit) : subject_(subject), limit_(limit) {}
-
-  std::string write() {
-    line(0, fmt::format("{}: {}", subject_.path, recording_summary(subject_)));
-    findings();
-    for (const std::string& note : notes_on(subject_)) {
-      line(0, "");
-      paragraph("Note: ", note);
-    }
-    for (const EventReport& event : subject_.report.events) section(event);
-    return std::move(text_);
+void write_findings(Terminal& out, const Subject& subject, size_t limit) {
+  const std::vector<Finding>& findings = subject.report.findings;
+  if (findings.empty()) {
+    out.blank_line();
+    out.paragraph("", no_findings(subject));
   }
-
- private:
-  // All text passes through here.
-  void line(size_t indent, std::string_view text) {
-    text_.append(indent, ' ');
-    text_ += printable(text.substr(0, text.find_last_not_of(' ') + 1));
-    text_ += '\n';
+  const size_t shown =
+      limit == 0 ? findings.size() : std::min(findings.size(), std::max(limit, kFewFindings));
+  for (size_t n = 0; n < shown; ++n) {
+    out.blank_line();
+    out.finding(subject, findings[n], fmt::format("{}. ", n + 1));
   }
-
-  // Wraps at spaces, but not within a `command`.
-  void paragraph(const std::string& lead, std::string_view text) {
-    std::string start = lead;
-    while (!text.empty()) {
-      size_t end = 0;
-      bool quoted = false;
-      for (size_t at = 0; at <= text.size() && (end == 0 || at + lead.size() <= kColumns); ++at) {
-        if (at == text.size() || (text[at] == ' ' && !quoted)) {
-          end = at;
-        } else if (text[at] == '`') {
-          quoted = !quoted;
-        }
-      }
-      line(0, start + std::string(text.substr(0, end)));
-      text.remove_prefix(std::min(end + 1, text.size()));
-      start.assign(lead.size(), ' ');
-    }
+  if (shown < findings.size()) {
+    out.blank_line();
+    out.line(0, fmt::format("Use --top 0 to see {}.",
+                            counted(findings.size() - shown, "smaller finding")));
   }
+}
 
-  void table(size_t indent, Table table, bool with_titles) {
-    if (with_titles) {
-      std::vector<std::string> titles;
-      titles.reserve(table.columns.size());
-      for (const Column& column : table.columns) titles.push_back(column.title);
-      table.rows.insert(table.rows.begin(), titles);
-    }
-    std::vector<size_t> widths(table.columns.size());
-    for (const auto& row : table.rows) {
-      for (size_t n = 0; n < row.size(); ++n) {
-        widths[n] = std::max(widths[n], row[n].size());
-      }
-    }
-    for (const auto& row : table.rows) {
-      std::string text;
-      for (size_t n = 0; n < row.size(); ++n) {
-        const std::string padding(widths[n] - row[n].size(), ' ');
-        text += (table.columns[n].is_number ? padding + row[n] : row[n] + padding) + "  ";
-      }
-      line(indent, text);
-    }
+// Otherwise the table of loops would only repeat that of the functions.
+bool has_function_with_several_loops(const Table& loops) {
+  std::set<std::string_view> functions;
+  for (const auto& row : loops.rows) functions.insert(row[0]);
+  return functions.size() < loops.rows.size();
+}
+
+void write_tables(Terminal& out, const Subject& subject, const EventReport& event, size_t limit) {
+  out.blank_line();
+  out.line(0, "Functions (in parentheses, the number of samples that a figure rests on)");
+  out.table(2, function_table(subject, event.event, limit), true);
+  if (const Table loops = loop_table(subject, event.event, limit);
+      has_function_with_several_loops(loops)) {
+    out.blank_line();
+    out.line(0, "Loops");
+    out.table(2, loops, true);
   }
+}
 
-  static std::string heading(const InstructionReport& instruction) {
-    const std::string callee = instruction.callee.empty() ? "" : " <" + instruction.callee + ">";
-    return fmt::format("{}{}    {}  {}", instruction_text(instruction), callee,
-                       instruction_place(instruction), source_place(instruction));
+void write_event(Terminal& out, const Subject& subject, const EventReport& event, size_t limit) {
+  out.blank_line();
+  out.line(0, fmt::format("Event {}: {}", event.attributes.name, event_summary(event)));
+  if (!event.is_trap) write_tables(out, subject, event, limit);
+
+  size_t shown = 0;
+  for (const InstructionReport& instruction : subject.report.instructions) {
+    if (instruction.event != event.event) continue;
+    if (shown != 0 && shown == limit) break;
+    out.blank_line();
+    if (shown++ == 0) out.line(0, "Instructions");
+    out.instruction_heading(2, instruction);
+    out.line(4, instruction_summary(subject, instruction));
+    if (!has_registers(event.attributes)) continue;
+    for (const std::string& figure : lane_figures(instruction)) out.line(4, figure);
+    out.table(6, operand_table(instruction, kValuesShown, kLanesShown), false);
   }
-
-  void findings() {
-    const Report& report = subject_.report;
-    if (report.findings.empty()) {
-      line(0, "");
-      line(0, no_findings(subject_));
-    }
-    constexpr size_t kFewFindings = 5;
-    const size_t shown = limit_ == 0
-                             ? report.findings.size()
-                             : std::min(report.findings.size(), std::max(limit_, kFewFindings));
-    for (size_t n = 0; n < shown; ++n) {
-      const Finding& finding = report.findings[n];
-      const FindingProse prose = prose_of(subject_, finding);
-      const std::string number = fmt::format("{}. ", n + 1);
-      const std::string indent(number.size(), ' ');
-      line(0, "");
-      line(0, fmt::format("{}{}: {}", number, prose.headline, prose.stake));
-      line(indent.size() + 2, heading(report.instructions[finding.instruction]));
-      paragraph(indent, prose.evidence + ".");
-      paragraph(indent, prose.advice);
-    }
-    if (shown < report.findings.size()) {
-      line(0, "");
-      line(0,
-           counted(report.findings.size() - shown, "smaller finding") + " left out; see --top 0.");
-    }
-  }
-
-  void section(const EventReport& event) {
-    line(0, "");
-    line(0, fmt::format("Event {}: {}", subject_.event(event.event).name, event_summary(event)));
-    line(0, "");
-    line(0, "Functions (in brackets, the samples that a figure rests on)");
-    table(2, function_table(subject_, event.event, limit_), true);
-    line(0, "");
-    line(0, "Instructions");
-
-    size_t shown = 0;
-    for (const InstructionReport& instruction : subject_.report.instructions) {
-      if (instruction.event != event.event) continue;
-      if (shown != 0 && shown == limit_) break;
-      if (shown++ != 0) line(0, "");
-      line(2, heading(instruction));
-      line(4, instruction_summary(subject_, instruction));
-      const Event& source = subject_.event(event.event);
-      if (!source.intr.requested && !source.user.requested) continue;
-      for (const std::string& figure : lane_figures(instruction)) line(4, figure);
-      table(6, operand_table(instruction, kValuesShown, kLanesShown), false);
-    }
-  }
-
-  const Subject& subject_;
-  size_t limit_;
-  std::string text_;
-};
+}
 
 }  // namespace
 
 std::string as_text(const Subject& subject, size_t limit) {
-  return TextWriter(subject, limit).write();
+  Terminal out;
+  out.line(0, fmt::format("{}: {}", subject.name, recording_summary(subject)));
+  write_findings(out, subject, limit);
+  out.blind_spots(subject);
+  out.notes(notes_on(subject));
+  for (const EventReport& event : subject.report.events) write_event(out, subject, event, limit);
+  return out.take();
 }
 
 }  // namespace perfregs::cli

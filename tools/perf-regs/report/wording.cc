@@ -5,9 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
+#include <cmath>
 #include <functional>
 
 #include "dump/lanes.h"
+#include "perfregs/recorder_data.h"
 
 namespace perfregs::cli {
 namespace {
@@ -52,13 +55,51 @@ std::string counted(uint64_t number, std::string_view noun) {
 
 std::string percent(double share) {
   if (share <= 0) return "0%";
-  if (share >= 1) return "100%";
+  // Sums of weights can miss the whole by a rounding error.
+  if (share >= 1 - 1e-9) return "100%";
   if (share < 0.0005) return "<0.1%";
   return fmt::format("{:.1f}%", std::min(share * 100, 99.9));
 }
 
 double share_of(uint64_t part, uint64_t whole) {
   return whole != 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
+}
+
+std::string duration_text(uint64_t nanoseconds) {
+  const double milliseconds = static_cast<double>(nanoseconds) / 1e6;
+  return milliseconds < 100 ? fmt::format("{:.3g} ms", std::round(milliseconds * 1000) / 1000)
+                            : fmt::format("{:.3f} s", milliseconds / 1000);
+}
+
+std::string time_text(uint64_t nanoseconds) {
+  constexpr uint64_t kSecond = 1'000'000'000;
+  return fmt::format("{}.{:09}", nanoseconds / kSecond, nanoseconds % kSecond);
+}
+
+std::string measure_of(const EventReport& event) {
+  std::string name = event.attributes.name;
+  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const auto has = [&](std::string_view word) { return name.find(word) != std::string::npos; };
+  if (event.counts_executions)
+    return has("branch") || has("br_") ? "all branches" : "all executed instructions";
+  const bool is_time = (has("cycles") && !has("stall")) || has("-clock") || has("clk_unhalted");
+  return is_time ? "the time" : fmt::format("the {} events", event.attributes.name);
+}
+
+bool has_registers(const Event& event) { return event.intr.requested || event.user.requested; }
+
+std::vector<std::string_view> trap_causes(const InstructionReport& instruction,
+                                          std::string_view TrapCause::*form) {
+  constexpr std::array<TrapCause, 5> kCauses = {{{kFpInvalid, "invalid", "an invalid operation"},
+                                                 {kFpDivide, "divide", "a division by zero"},
+                                                 {kFpOverflow, "overflow", "an overflow"},
+                                                 {kFpUnderflow, "underflow", "an underflow"},
+                                                 {kFpDenormal, "denormal", "a denormal input"}}};
+  std::vector<std::string_view> words;
+  for (const TrapCause& cause : kCauses) {
+    if ((instruction.circumstances.trap_causes & cause.bit) != 0) words.push_back(cause.*form);
+  }
+  return words;
 }
 
 std::string_view width_name(Width width) {
@@ -88,7 +129,7 @@ std::string coverage_text(const Coverage& coverage) {
         std::pair(coverage.not_collected, "not collected")}) {
     if (count == 0) continue;
     if (count == total) return name;
-    parts.push_back(fmt::format("{} {}", percent(share_of(count, total)), name));
+    parts.push_back(fmt::format("{} {}", with_commas(count), name));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -109,6 +150,11 @@ std::string value_text(const Operand& operand, const TopValue& value, size_t max
 
 std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
+std::string stale_source_text(std::string_view path) {
+  return fmt::format("{} is newer than the recording, so its lines may have moved.",
+                     file_name(path));
+}
+
 std::string function_name(const Place& place) {
   if (!place.function.empty()) return place.function;
   return place.binary.empty() ? "[unknown]"
@@ -124,8 +170,39 @@ std::string instruction_place(const InstructionReport& instruction) {
                      instruction.address);
 }
 
+std::string loop_place(const LoopReport& loop) {
+  return loop.source_file.empty() ? fmt::format("address {:#x}", loop.first_address)
+                                  : source_place(loop);
+}
+
+std::string frame_text(const Frame& frame) {
+  const std::string name = frame.function.empty() ? "[unknown]" : frame.function;
+  if (!frame.source_file.empty()) {
+    return fmt::format("{} ({}:{})", name, file_name(frame.source_file), frame.source_line);
+  }
+  return frame.binary.empty() ? name : fmt::format("{} ({})", name, file_name(frame.binary));
+}
+
+std::span<const Frame> telling_frames(const CallPath& path) {
+  const auto is_startup = [](std::string_view name) {
+    return name == "_start" || name.starts_with("__libc_start_") || name == "start_thread" ||
+           name == "clone" || name == "clone3" || name == "__clone" || name == "__clone3";
+  };
+  const auto first = std::ranges::find_if(path.frames, is_startup, &Frame::function);
+  return {path.frames.begin(), first != path.frames.begin() ? first : path.frames.end()};
+}
+
+std::string frames_text(std::span<const Frame> frames, std::string_view separator) {
+  std::string text;
+  for (const Frame& frame : frames)
+    text.append(text.empty() ? "" : separator).append(frame_text(frame));
+  return text;
+}
+
 std::string instruction_text(const InstructionReport& instruction) {
-  if (instruction.code == InstructionReport::Code::kDecoded) return instruction.text;
+  if (instruction.code == InstructionReport::Code::kDecoded) {
+    return instruction.text + (instruction.callee.empty() ? "" : " <" + instruction.callee + ">");
+  }
   return instruction.code == InstructionReport::Code::kUndecodable ? "(unknown instruction)"
                                                                    : "(not decoded)";
 }
@@ -136,28 +213,31 @@ std::string source_place(const Place& place) {
 }
 
 std::string instruction_summary(const Subject& subject, const InstructionReport& instruction) {
-  std::string text =
-      fmt::format("{} ({})", counted(instruction.samples, "sample"),
-                  percent(share_of(instruction.samples, subject.samples_of(instruction.event))));
-  if (instruction.at_stake != 0) text += ", " + with_commas(instruction.at_stake) + " at stake";
+  std::string text = instruction.samples == 0 ? "no samples of its own"
+                     : subject.summary(instruction.event).is_trap
+                         ? counted(instruction.samples, "trap")
+                         : fmt::format("{} ({})", counted(instruction.samples, "sample"),
+                                       percent(subject.share(instruction, instruction.weight)));
   if (instruction.width != Width::kNone) {
     text += fmt::format("; {}{}", width_name(instruction.width),
                         instruction.width == Width::kScalar ? "" : " bits");
   }
   const std::string coverage = coverage_text(instruction.registers);
-  text += coverage.empty() ? "; too rare to be profiled" : "; registers " + coverage;
-  if (instruction.registers.exact != 0)
-    text += instruction.after ? ", after it ran" : ", before it ran";
+  if (!coverage.empty()) text += "; registers " + coverage;
+  if (instruction.registers.exact != 0) {
+    text += instruction.after ? ", from after it ran" : ", from before it ran";
+  }
   return text;
 }
 
 std::string recording_summary(const Subject& subject) {
-  const Totals& totals = subject.recording.totals();
-  return fmt::format("{}, {} lost", counted(totals.samples, "sample"),
-                     totals.lost_samples == 0 ? "none" : with_commas(totals.lost_samples));
+  const uint64_t lost = subject.total(&Totals::lost_samples);
+  return fmt::format("{}, {} lost", counted(subject.total(&Totals::samples), "sample"),
+                     lost == 0 ? "none" : with_commas(lost));
 }
 
 std::string event_summary(const EventReport& event) {
+  if (event.is_trap) return counted(event.samples, "floating-point trap");
   return fmt::format("{}; GPRs {}; vectors {}", counted(event.samples, "sample"),
                      coverage_text(event.gprs), coverage_text(event.vectors));
 }
