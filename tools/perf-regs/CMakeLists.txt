@@ -64,6 +64,7 @@ add_library(perf-regs-commands STATIC
   symbol_options.cc)
 target_include_directories(perf-regs-commands PUBLIC .)
 target_link_libraries(perf-regs-commands PUBLIC perfregs fmt::fmt)
+add_subdirectory(annotate)
 add_subdirectory(report)
 
 find_package(CLI11 REQUIRED)

@@ -51,6 +51,7 @@ Command record_command();
 Command info_command();
 Command dump_command();
 Command report_command();
+Command annotate_command();
 Command check_command();
 
 }  // namespace perfregs::cli
