@@ -39,11 +39,11 @@ completions() {
 	echo "${COMPREPLY[*]}"
 }
 
-is 'commands complete' "$(completions '')" 'record info dump report annotate check --help --version'
+is 'commands complete' "$(completions '')" 'record info dump report annotate diff check --help --version'
 is 'so do formats' "$(completions dump --format j) $(completions info --format = j)" 'jsonl json'
 is 'and lane types' "$(completions dump --as f)" 'f16 f32 f64'
 is 'and files' "$(completions info -i mix)" mixed.data
-for command in record info dump report annotate check; do
+for command in record info dump report annotate diff check; do
 	options=$(perf-regs "$command" --help | grep -oE '^  -[^ ]*' | grep -oE -- '--[a-z-]+')
 	is "every option of $command completes" "$(completions "$command" --)" "$(xargs <<<"$options")"
 	is 'and is in the man page' \

@@ -65,6 +65,7 @@ add_library(perf-regs-commands STATIC
 target_include_directories(perf-regs-commands PUBLIC .)
 target_link_libraries(perf-regs-commands PUBLIC perfregs fmt::fmt)
 add_subdirectory(annotate)
+add_subdirectory(diff)
 add_subdirectory(report)
 
 find_package(CLI11 REQUIRED)

@@ -52,6 +52,7 @@ Command info_command();
 Command dump_command();
 Command report_command();
 Command annotate_command();
+Command diff_command();
 Command check_command();
 
 }  // namespace perfregs::cli

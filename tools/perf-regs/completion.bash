@@ -13,7 +13,7 @@ _perf_regs() {
 	fi
 
 	if ((COMP_CWORD == 1)); then
-		what=(-W 'record info dump report annotate check --help --version')
+		what=(-W 'record info dump report annotate diff check --help --version')
 	else
 		help=$("${COMP_WORDS[0]}" "${COMP_WORDS[1]}" --help 2>/dev/null | grep -oE '^  -[^ ]*( [^ ]+)?')
 		usage=$(awk -v option=",$previous," 'index("," $1 ",", option) { print $2 }' <<<"$help")

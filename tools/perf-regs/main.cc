@@ -70,7 +70,8 @@ int run(int argc, char** argv) {
   // write_output() deals with a closed pipe.
   const auto inherited_sigpipe = std::signal(SIGPIPE, SIG_IGN);
   const std::vector<Command> commands = {record_command(), info_command(),     dump_command(),
-                                         report_command(), annotate_command(), check_command()};
+                                         report_command(), annotate_command(), diff_command(),
+                                         check_command()};
   CLI::App app("Turns the registers that perf sampled into answers.", "perf-regs");
   app.set_version_flag("--version", "perf-regs " PERF_REGS_VERSION);
   app.require_subcommand(0, 1);
