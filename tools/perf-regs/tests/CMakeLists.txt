@@ -22,3 +22,5 @@ if(PERFREGS_FUZZ)
   add_executable(reader-fuzzer fuzz.cc)
   target_link_libraries(reader-fuzzer PRIVATE perf-regs-commands -fsanitize=fuzzer)
 endif()
+
+add_subdirectory(views)
