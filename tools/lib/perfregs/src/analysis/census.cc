@@ -50,7 +50,10 @@ struct Ledger {
 class alignas(64) CensusTaker {
  public:
   CensusTaker(const Input& input, Ledger& ledger)
-      : input_(input), everywhere_(input.selection.has_every_location()), ledger_(ledger), locator_(input.machine) {
+      : input_(input),
+        everywhere_(input.selection.has_every_location()),
+        ledger_(ledger),
+        locator_(input.machine) {
     events_.resize(ledger.census.events.size());
   }
 

@@ -35,16 +35,20 @@ std::pair<Origin, Figure> makes_nans(const InstructionReport& one) {
       one.operation == Operation::kCompare) {
     return {};
   }
-  if (circumstances.nan_made.matching_samples != 0)
-    return {Origin::kSampled, circumstances.nan_made};
+  const bool passes_on = std::ranges::any_of(one.operands, [](const Operand& input) {
+    return is_float(input, Operand::Role::kInput) && input.values.nan.matching_samples != 0;
+  });
+  // If it gets no NaNs, all that it has are its own, and more samples show those.
+  if (circumstances.nan_made.matching_samples != 0) {
+    return {Origin::kSampled, passes_on ? circumstances.nan_made : one.values.nan};
+  }
 
   // The inputs and the result may each have been seen, but never in one sample.
   const Figure result = nans_in_result(one);
-  if (result.matching_samples < kFewestNanSamples) return {};
+  if (passes_on || result.matching_samples < kFewestNanSamples) return {};
   bool proven = true;
   for (const Operand& input : one.operands) {
     if (!is_float(input, Operand::Role::kInput)) continue;
-    if (input.values.nan.matching_samples != 0) return {};
     proven &=
         static_cast<double>(input.values.nan.samples) * result.share_of_samples() >= kMissedNans;
   }
