@@ -220,7 +220,9 @@ struct FlushSpell {
   std::string library;
 };
 
+namespace detail {
 class Sources;
+}
 
 // It must not outlive its recordings.
 struct Profile {
@@ -237,7 +239,7 @@ struct Profile {
   uint64_t last_time = 0;
   bool amd = false;  // the recorded CPU is AMD's
   // The binaries, for looking up source lines later. Null in a profile that was made by hand.
-  std::shared_ptr<Sources> sources;
+  std::shared_ptr<detail::Sources> sources;
 
   // Throws std::out_of_range if that event has no samples.
   const EventReport& event(size_t index) const;

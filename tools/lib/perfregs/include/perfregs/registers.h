@@ -10,6 +10,10 @@
 
 namespace perfregs {
 
+namespace detail {
+class SampleParser;
+}
+
 // The architecture of the recorded machine. kX86 covers i386 and x86-64.
 enum class Arch { kUnknown, kX86, kArm, kArm64 };
 
@@ -100,7 +104,7 @@ class Registers {
   }
 
  private:
-  friend class SampleParser;
+  friend class detail::SampleParser;
 
   static bool has(uint64_t mask, unsigned n) { return n < 64 && (mask >> n & 1) != 0; }
 

@@ -16,7 +16,9 @@
 
 namespace perfregs {
 
+namespace detail {
 class Machine;
+}
 
 struct SymbolOptions {
   // The root of the recorded machine's files. With it, a file needs no proof but its place.
@@ -64,7 +66,7 @@ class Symbolizer {
 
  private:
   friend class Resolver;
-  std::unique_ptr<Machine> machine_;
+  std::unique_ptr<detail::Machine> machine_;
 };
 
 // One thread's cached way into a Symbolizer.

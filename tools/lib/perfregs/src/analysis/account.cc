@@ -9,7 +9,7 @@
 #include "analysis/unseen.h"
 #include "analysis/verdict.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 bool has_width(const Instruction& instruction) {
@@ -175,4 +175,4 @@ Accounts settle(const Sources& sources, uint32_t routine, EventReport* event) {
   return Accountant(sources, routine, event).run();
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -6,7 +6,7 @@
 
 #include "analysis/sources.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // Of a loop without the loops within it, or of the code outside all loops.
 struct Account {
@@ -23,4 +23,4 @@ struct Accounts {
 // Also adds to the event what concerns it as a whole, unless that is null.
 Accounts settle(const Sources& sources, uint32_t routine, EventReport* event);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

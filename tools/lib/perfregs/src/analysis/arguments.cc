@@ -10,7 +10,7 @@
 #include "analysis/calling_convention.h"
 #include "analysis/lanes.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 CallingConvention convention_of(const Routine& routine, const Event& event) {
@@ -116,4 +116,4 @@ std::vector<Operand> name_arguments(const Routine& routine, const Event& event, 
   return placed ? arguments : registers;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -6,7 +6,7 @@
 
 #include "analysis/routines.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // Adds the registers that are worth watching at a function's entry, a call or a probe, or in code
 // that is not at hand.
@@ -19,4 +19,4 @@ std::vector<Operand> name_arguments(const Routine& routine, const Event& event, 
                                     std::span<const RegisterUse> watches,
                                     std::vector<Operand> registers);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

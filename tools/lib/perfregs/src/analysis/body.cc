@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 Body::Body(const InstructionSet& isa, const ElfFile& file, std::span<const AddressRange> ranges,
            std::span<const uint64_t> anchors)
@@ -60,4 +60,4 @@ const ValueFlow& Body::flow(uint32_t block, uint32_t step) {
   return flows[step - graph_.blocks()[block].first];
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -9,7 +9,7 @@
 #include "analysis/flow_graph.h"
 #include "analysis/value_flow.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // Blocks are decoded in full only when they are asked for, by one thread at a time.
 class Body {
@@ -43,4 +43,4 @@ class Body {
   std::vector<Decoded> blocks_;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -6,7 +6,7 @@
 #include <map>
 #include <tuple>
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 constexpr size_t kDeepestPath = 16;
@@ -138,4 +138,4 @@ CallTree::Paths CallTree::heaviest(uint32_t area, const std::array<Sightings, kS
   return paths;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

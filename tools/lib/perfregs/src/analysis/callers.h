@@ -10,7 +10,7 @@
 #include "analysis/evidence.h"
 #include "analysis/inputs.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 bool has_call_stacks(const Event& event);
 
@@ -49,4 +49,4 @@ class CallTree {
   size_t size_ = 0;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

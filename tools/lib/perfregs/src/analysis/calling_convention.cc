@@ -5,7 +5,7 @@
 
 #include "analysis/lanes.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 using namespace x86;
@@ -56,4 +56,4 @@ std::optional<RegisterId> CallingConvention::from_dwarf(unsigned number) const {
   return std::nullopt;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

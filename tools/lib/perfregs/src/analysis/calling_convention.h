@@ -8,7 +8,7 @@
 
 #include "analysis/instruction.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class CallingConvention {
  public:
@@ -29,4 +29,4 @@ class CallingConvention {
   uint64_t data_registers_ = 0;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

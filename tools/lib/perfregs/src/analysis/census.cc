@@ -12,7 +12,7 @@
 #include "reader/format.h"
 #include "symbols/parallel.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 // A thread that has met so many addresses hands them in, which bounds its memory.
@@ -216,4 +216,4 @@ Census take_census(const Inputs& inputs) {
   return std::move(census);
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -8,7 +8,7 @@
 #include "analysis/inputs.h"
 #include "analysis/position_table.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 struct Count {
   uint64_t position = 0;
@@ -38,4 +38,4 @@ struct Census {
 
 Census take_census(const Inputs& inputs);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

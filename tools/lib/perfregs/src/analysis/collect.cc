@@ -11,6 +11,9 @@
 #include "perfregs/analysis.h"
 
 namespace perfregs {
+
+using namespace detail;
+
 namespace {
 
 class Assembler {

@@ -7,7 +7,7 @@
 #include "analysis/unseen.h"
 #include "analysis/verdict.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 using Visibility = Operand::Visibility;
@@ -189,4 +189,4 @@ InstructionReport describe_instruction(Sources& sources, uint32_t routine, uint6
   return Describer(sources, bare, nullptr, body).run();
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

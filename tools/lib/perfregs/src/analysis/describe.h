@@ -4,7 +4,7 @@
 
 #include "analysis/sources.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // Without a source line.
 Place describe_place(const Routine& routine, uint64_t address);
@@ -13,4 +13,4 @@ Place describe_place(const Routine& routine, uint64_t address);
 InstructionReport describe_instruction(Sources& sources, uint32_t routine, uint64_t address,
                                        Body* body);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -6,7 +6,7 @@
 
 #include "analysis/sums.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 constexpr unsigned kHeatRows = LaneTally::kProperties;
@@ -316,4 +316,4 @@ void Evidence::operator+=(const Evidence& more) {
   trap_causes |= more.trap_causes;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -13,7 +13,7 @@
 #include "analysis/plan.h"
 #include "analysis/sampled_state.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // What one sample has in one slot.
 struct Reading {
@@ -113,4 +113,4 @@ struct Evidence {
   unsigned trap_causes = 0;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 bool falls_through(Flow flow) {
@@ -184,4 +184,4 @@ void FlowGraph::find_loops() {
   for (const Loop& loop : loops_) widen(loop.parent, loop.range);
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

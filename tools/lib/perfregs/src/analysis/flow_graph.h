@@ -9,7 +9,7 @@
 #include "analysis/instruction_set.h"
 #include "symbols/elf_file.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 constexpr uint32_t kNone = UINT32_MAX;
 
@@ -64,4 +64,4 @@ class FlowGraph {
   std::vector<Loop> loops_;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 bool is_probe(const Event& event) {
   return event.type == EventType::kTracepoint || event.type == EventType::kBreakpoint ||
@@ -95,4 +95,4 @@ Binary* Inputs::named(const std::string& path, const std::string& build_id) cons
   return found != by_name_.end() ? found->second : nullptr;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -11,7 +11,7 @@
 #include "analysis/instruction.h"
 #include "analysis/selection.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // Whether the event's samples are all at places that the user chose.
 bool is_probe(const Event& event);
@@ -65,4 +65,4 @@ class Inputs {
   std::map<std::pair<std::string, std::string>, Binary*> by_name_;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -10,7 +10,7 @@
 
 #include "perfregs/profile.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 enum class RegisterFile : uint8_t { kNone, kGpr, kVector, kPredicate };
 
@@ -101,4 +101,4 @@ struct Code {
   uint64_t address = 0;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

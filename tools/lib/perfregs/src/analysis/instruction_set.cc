@@ -4,7 +4,7 @@
 #include "analysis/x86/x86.h"
 #include "symbols/elf_file.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 const InstructionSet* InstructionSet::of(const ElfFile& file) {
   if (file.machine() != EM_X86_64 && file.machine() != EM_386) return nullptr;
@@ -19,4 +19,4 @@ bool records_flush_mode(const Event& event) {
 
 std::optional<FlushMode> flush_mode_of(const Sample& sample) { return x86::flush_mode(sample); }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

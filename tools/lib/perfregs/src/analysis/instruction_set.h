@@ -8,7 +8,7 @@
 #include "analysis/instruction.h"
 #include "perfregs/recording.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class ElfFile;
 
@@ -47,4 +47,4 @@ Width widest_vectors(const Metadata& machine);  // kNone if that is not known
 bool records_flush_mode(const Event& event);
 std::optional<FlushMode> flush_mode_of(const Sample& sample);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

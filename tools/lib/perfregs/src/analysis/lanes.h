@@ -8,7 +8,7 @@
 
 #include "perfregs/figures.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 using Vector = std::array<uint64_t, 8>;
 
@@ -30,4 +30,4 @@ using LaneClassifier = LaneMasks (*)(const Vector& vector, ElementType type, uns
 // One for each kind of vector instructions that this CPU has, the fastest first.
 std::vector<LaneClassifier> lane_classifiers();
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -9,7 +9,7 @@
 
 #include "perfregs/recorder_data.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 // A thread that has evidence on so many instructions hands it in, which bounds its memory.
@@ -301,4 +301,4 @@ Observations::Observations(const Inputs& inputs, const Census& census, const Pla
   }
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

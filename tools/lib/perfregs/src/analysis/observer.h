@@ -11,7 +11,7 @@
 #include "analysis/evidence.h"
 #include "analysis/value_counter.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 using AreaSightings = std::array<Sightings, kSigns>;
 
@@ -37,4 +37,4 @@ struct Observations {
   std::map<SpellKey, Spell> spells;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -8,7 +8,7 @@
 #include "analysis/arguments.h"
 #include "analysis/sight.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 using Role = Operand::Role;
@@ -325,4 +325,4 @@ Node bare_node(Body* body, uint32_t routine, uint64_t address) {
           instruction.operands};
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -9,7 +9,7 @@
 
 #include "analysis/routines.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // The operands that bear on an instruction's figures. Bit n: operand n.
 struct Roles {
@@ -108,4 +108,4 @@ struct Plan {
 // A node that the plan does not have, for describing an instruction of which nothing was read.
 Node bare_node(Body* body, uint32_t routine, uint64_t address);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -9,7 +9,7 @@
 
 #include "symbols/machine.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // Open addressing. An entry has a `position`, and says whether it is `used()`.
 template <typename Entry>
@@ -64,4 +64,4 @@ struct Region {
   auto operator<=>(const Region&) const = default;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

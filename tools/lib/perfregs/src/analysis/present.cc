@@ -10,6 +10,9 @@
 #include "perfregs/analysis.h"
 
 namespace perfregs {
+
+using namespace detail;
+
 namespace {
 
 // Rows with less than this share of the hottest one's weight are cold.

@@ -3,7 +3,7 @@
 
 #include <array>
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 using Runtime = GeneratedCode::Runtime;
@@ -97,4 +97,4 @@ std::string Processes::library_behind(size_t input, int32_t pid, const Spell& sp
   return std::string(certain.empty() ? likely : certain);
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -7,7 +7,7 @@
 
 #include "analysis/observer.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class Processes {
  public:
@@ -29,4 +29,4 @@ class Processes {
   std::map<Binary*, bool> setters_;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -8,7 +8,7 @@
 
 #include "symbols/parallel.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 using CodeStatus = InstructionReport::Code;
@@ -270,4 +270,4 @@ Routines::Routines(Inputs& inputs, Census& census) {
               [&](size_t n) { decode(list[n], whole[n] != 0, inputs.events()[list[n].event]); });
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -10,7 +10,7 @@
 #include "analysis/body.h"
 #include "analysis/census.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // The share of its event's weight from which a function, a loop or an instruction counts as hot.
 constexpr double kHot = 0.002;
@@ -65,4 +65,4 @@ struct Routines {
   std::vector<Routine> list;            // in an order that depends on the recordings alone
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -9,7 +9,7 @@
 #include "analysis/lanes.h"
 #include "perfregs/sample.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // From best to worst.
 enum class Quality : uint8_t { kExact, kSkidded, kNotCollected };
@@ -76,4 +76,4 @@ class SampledState {
   Quality vectors_;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

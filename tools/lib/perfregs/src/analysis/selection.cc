@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 template <typename T, typename Value>
@@ -85,4 +85,4 @@ bool Selection::has(const Location& location) const {
                                  contains(filters_.functions, function->raw_name));
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -7,7 +7,7 @@
 #include "perfregs/analysis.h"
 #include "symbols/machine.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class Selection {
  public:
@@ -32,4 +32,4 @@ class Selection {
   bool any_task_;  // at any time
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <optional>
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 // In instructions, each way. Hardly any value stays in a register for longer, but constants.
@@ -212,4 +212,4 @@ std::vector<Glimpse> look_around(Body& body, uint32_t step, bool after) {
   return glimpses;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -12,7 +12,7 @@
 
 #include "analysis/body.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // Where a sample has an operand's value.
 struct Whereabouts {
@@ -37,4 +37,4 @@ struct Glimpse {
 // sample has the state after that instruction, not before it.
 std::vector<Glimpse> look_around(Body& body, uint32_t step, bool after);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -7,7 +7,7 @@
 
 #include "analysis/observer.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // Each member is made of those before it.
 class Sources {
@@ -46,4 +46,4 @@ class Sources {
   }
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 void operator+=(Coverage& sum, const Coverage& more) {
   sum.exact += more.exact;
@@ -57,4 +57,4 @@ double sure_share(const Figure& figure) {
   return (p + 2 / n - 2 * std::sqrt((std::abs(p * (1 - p)) + 1 / n) / n)) / (1 + 4 / n);
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

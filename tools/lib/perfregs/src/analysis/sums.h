@@ -4,7 +4,7 @@
 
 #include "perfregs/figures.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 void operator+=(Coverage& sum, const Coverage& more);
 void operator+=(Figure& sum, const Figure& more);
@@ -16,4 +16,4 @@ void operator+=(Usage& sum, const Usage& more);
 // lets figures with many samples and with few be compared.
 double sure_share(const Figure& figure);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

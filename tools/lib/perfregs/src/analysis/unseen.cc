@@ -5,7 +5,7 @@
 
 #include "analysis/verdict.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 // An operand counts as seen with so many samples. In a block that has fewer than four for each of
@@ -124,4 +124,4 @@ FloatWork float_work_of(const Sources& sources, uint32_t routine, uint32_t block
   return work;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

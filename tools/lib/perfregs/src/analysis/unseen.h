@@ -4,9 +4,9 @@
 
 #include "analysis/sources.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // An instruction's equal part of its block's weight, if it is floating-point arithmetic.
 FloatWork float_work_of(const Sources& sources, uint32_t routine, uint32_t block, uint32_t step);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -7,7 +7,7 @@
 #include <map>
 #include <string_view>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 uint64_t ValueCounter::key_of(const uint64_t* value, unsigned qwords) {
   if (qwords == 1) return value[0];
@@ -70,4 +70,4 @@ ValueProfile ValueCounter::profile(uint64_t mask) const {
   return profile;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -9,7 +9,7 @@
 
 #include "perfregs/figures.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // The summary of Misra and Gries, which never loses a value that makes up more than 1/17 of the
 // stream. Its own credits would undercount by as much, so they only decide what stays: the count
@@ -49,4 +49,4 @@ class ValueCounter {
   bool complete_ = true;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 constexpr int kOutside = -1;
@@ -200,4 +200,4 @@ const RegisterUse* mask_of(const Instruction& instruction) {
   return found != instruction.operands.end() ? &*found : nullptr;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

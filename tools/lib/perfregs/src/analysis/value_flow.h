@@ -9,7 +9,7 @@
 
 #include "analysis/instruction.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // The flags are those of Circumstances.
 struct ValueFlow {
@@ -34,4 +34,4 @@ std::vector<ValueFlow> trace_values(std::span<const Instruction> block, bool rep
 const RegisterUse* vector_result(const Instruction& instruction);
 const RegisterUse* mask_of(const Instruction& instruction);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -6,7 +6,7 @@
 
 #include "analysis/sums.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 Verdict::Verdict(const Node& node, const Evidence& evidence) : node_(node), evidence_(evidence) {
   const Roles& roles = node.roles;
@@ -97,4 +97,4 @@ std::vector<LaneHeat> Verdict::heat() const {
   return heat;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

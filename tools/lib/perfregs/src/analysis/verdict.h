@@ -8,7 +8,7 @@
 
 #include "analysis/evidence.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class Verdict {
  public:
@@ -30,4 +30,4 @@ class Verdict {
   std::array<const LaneTally*, LaneTally::kProperties> chosen_{};
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 Arch arch_named(std::string_view machine) {
@@ -54,4 +54,4 @@ Arch recorded_arch(const Index& index) {
   return Arch::kUnknown;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -4,9 +4,9 @@
 
 #include "reader/index.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // From the recording's own word if it has one, and otherwise from its contents.
 Arch recorded_arch(const Index& index);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

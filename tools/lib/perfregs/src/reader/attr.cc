@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 // Offsets in perf_event_attr.
@@ -189,4 +189,4 @@ void resolve_registers(RegisterSet& set, Arch arch) {
   if (arch == Arch::kX86 && !set.simd_abi) adopt_old_xmm_bits(set);
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -5,7 +5,7 @@
 #include "perfregs/event.h"
 #include "reader/cursor.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 constexpr size_t kSmallestAttrBytes = 64;
 
@@ -19,4 +19,4 @@ Event parse_attr(Bytes attr, bool big_endian);
 // Completes a register set once the architecture is known.
 void resolve_registers(RegisterSet& set, Arch arch);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -14,7 +14,7 @@
 #include "perfregs/sample.h"
 #include "reader/format.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 static_assert(std::endian::native == std::endian::little,
               "big-endian files are swapped, not hosts");
@@ -83,4 +83,4 @@ class Cursor {
   bool big_endian_;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -8,7 +8,7 @@
 
 #include "reader/attr.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 size_t bytes_of(const Event& event, std::initializer_list<Field> fields) {
@@ -67,4 +67,4 @@ bool EventTable::timed() const {
       events_, [](const Event& event) { return event.sample_id_all && event.has(Field::kTime); });
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

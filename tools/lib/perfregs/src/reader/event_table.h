@@ -8,7 +8,7 @@
 #include "perfregs/event.h"
 #include "reader/cursor.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class EventTable {
  public:
@@ -53,4 +53,4 @@ class EventTable {
   size_t sample_id_offset_ = kNone;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -7,7 +7,7 @@
 #include <array>
 #include <utility>
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 std::string read_string(Cursor& cursor, size_t limit = kMaxStringBytes) {
@@ -176,4 +176,4 @@ void read_feature_record(Index& index, const Record& record) {
   }
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

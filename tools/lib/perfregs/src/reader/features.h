@@ -6,7 +6,7 @@
 #include "reader/index.h"
 #include "reader/record_stream.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // Reads the sections that the table at `table_offset` lists, and logs what is wrong with them.
 void read_feature_table(Index& index, const FileHeader& header, uint64_t table_offset);
@@ -17,4 +17,4 @@ bool is_feature_table(Bytes file, const FileHeader& header, uint64_t offset);
 // Takes in a FEATURE, BUILD_ID or EVENT_UPDATE record, and logs what is wrong with it.
 void read_feature_record(Index& index, const Record& record);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -5,7 +5,7 @@
 
 #include <array>
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 constexpr uint64_t kPipeHeaderBytes = 16;
@@ -85,4 +85,4 @@ FileHeader parse_file_header(Bytes file) {
   return header;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

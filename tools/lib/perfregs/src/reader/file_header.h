@@ -7,7 +7,7 @@
 
 #include "reader/cursor.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 constexpr size_t kMagicBytes = 8;
 
@@ -38,4 +38,4 @@ bool has_magic(Bytes file);
 // Throws Malformed.
 FileHeader parse_file_header(Bytes file);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

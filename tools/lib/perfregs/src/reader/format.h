@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // Documentation/guide/library.md lists these for users.
 constexpr size_t kMaxEvents = 1 << 14;
@@ -108,4 +108,4 @@ constexpr uint64_t kRegsAbi32 = 1;
 constexpr uint64_t kRegsAbi64 = 2;
 constexpr uint64_t kRegsAbiSimd = 4;
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -14,7 +14,7 @@
 #include "reader/record_stream.h"
 #include "reader/side_band_parser.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 namespace fs = std::filesystem;
@@ -289,4 +289,4 @@ void index_memory(Index& index, Bytes bytes) {
   Indexer(index, silent).run({});
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

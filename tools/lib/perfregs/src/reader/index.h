@@ -12,7 +12,7 @@
 #include "reader/problem_log.h"
 #include "reader/string_pool.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // A run of whole records that can be read without those before it.
 struct Extent {
@@ -41,4 +41,4 @@ struct Index {
 void index_path(Index& index, const std::string& path, const Recording::ProgressHandler& progress);
 void index_memory(Index& index, Bytes bytes);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -13,7 +13,7 @@
 
 #include "reader/file_header.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 [[noreturn]] void fail(const std::string& what) { throw Error(what + ": " + std::strerror(errno)); }
@@ -124,4 +124,4 @@ void InputFile::release(uint64_t begin, uint64_t end) const {
   }
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

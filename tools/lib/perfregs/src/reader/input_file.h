@@ -7,7 +7,7 @@
 #include "perfregs/recording.h"
 #include "reader/cursor.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class InputFile {
  public:
@@ -41,4 +41,4 @@ class InputFile {
   uint64_t inode_ = 0;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

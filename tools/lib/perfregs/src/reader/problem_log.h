@@ -9,7 +9,7 @@
 #include "perfregs/recording.h"
 #include "reader/format.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class ProblemLog {
  public:
@@ -37,4 +37,4 @@ class ProblemLog {
   bool damaged_ = false;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -6,7 +6,7 @@
 
 #include <vector>
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 struct RecordHeader {
@@ -188,4 +188,4 @@ bool RecordStream::resynchronize() {
   return false;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

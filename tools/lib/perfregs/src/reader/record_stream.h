@@ -6,7 +6,7 @@
 
 #include "reader/cursor.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 struct Record {
   uint32_t type = 0;
@@ -73,4 +73,4 @@ class RecordStream {
   std::unique_ptr<Inflater> inflater_;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

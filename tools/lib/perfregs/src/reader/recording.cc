@@ -10,6 +10,8 @@
 
 namespace perfregs {
 
+using namespace detail;
+
 struct Recording::State {
   Index index;
   ProgressHandler progress;

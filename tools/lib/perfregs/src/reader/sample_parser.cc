@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 [[noreturn]] void overrun(const char* field) {
@@ -246,4 +246,4 @@ void SampleParser::parse_registers(Words& words, const Counts& counts, const cha
   registers.predicate_qwords_ = predicate_qwords;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

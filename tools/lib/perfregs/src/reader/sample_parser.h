@@ -8,7 +8,7 @@
 #include "reader/event_table.h"
 #include "reader/record_stream.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // One for each thread.
 class SampleParser {
@@ -43,4 +43,4 @@ class SampleParser {
   std::vector<uint64_t> copy_;  // of a record that must be swapped or aligned
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

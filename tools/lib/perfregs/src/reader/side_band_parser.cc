@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 void SideBandParser::add(const Record& record) {
   Cursor body(record.body, index_.metadata.big_endian);
@@ -140,4 +140,4 @@ void SideBandParser::keep(const Record& record, const Cursor& tail,
   positions_.push_back(record.position);
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

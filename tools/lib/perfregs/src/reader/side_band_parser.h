@@ -7,7 +7,7 @@
 #include "reader/index.h"
 #include "reader/record_stream.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class SideBandParser {
  public:
@@ -35,4 +35,4 @@ class SideBandParser {
   uint64_t lost_in_hardware_ = 0;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -10,7 +10,7 @@
 
 #include "reader/cursor.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class StringPool {
  public:
@@ -37,4 +37,4 @@ class StringPool {
   size_t bytes_ = 0;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -11,7 +11,7 @@
 #include "reader/record_stream.h"
 #include "reader/sample_parser.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 // An extent's records, as far as the index found them whole.
@@ -229,4 +229,4 @@ ProblemLog walk(const Index& index, unsigned threads, const std::function<void(B
   return Walk(index, threads, work, in_order, progress).run();
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -7,11 +7,11 @@
 #include "perfregs/recording.h"
 #include "reader/index.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // See Recording::for_each_batch. Returns the damaged samples.
 ProblemLog walk(const Index& index, unsigned threads, const std::function<void(Batch&)>& work,
                 const std::function<void(unsigned)>& in_order,
                 const Recording::ProgressHandler& progress);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "recorder/call_guard.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 void CallGuard::mend(const Gprs& gprs, Memory& memory, CpuMeter& meter, int signal) {
   const bool failed = gprs.in_call() && gprs.result() == -EINTR && can_restart(gprs);
@@ -59,4 +59,4 @@ void CallGuard::give_up() {
   wait_.reset();
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

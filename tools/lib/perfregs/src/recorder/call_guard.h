@@ -12,7 +12,7 @@
 #include "recorder/cpu_meter.h"
 #include "recorder/interrupted_call.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 class CallGuard {
  public:
@@ -49,4 +49,4 @@ class CallGuard {
   std::optional<Transfer> transfer_;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

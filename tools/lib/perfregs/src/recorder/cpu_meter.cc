@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 CpuMeter::CpuMeter(pid_t tid, uint64_t period)
     : period_(period), schedstat_file_(tid, "schedstat"), stat_file_(tid, "stat") {}
@@ -73,4 +73,4 @@ uint64_t CpuMeter::asleep_since() {
   return only_woken_now ? changed_at_ : now();
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

@@ -6,7 +6,7 @@
 
 #include "recorder/proc.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 class CpuMeter {
  public:
@@ -59,4 +59,4 @@ class CpuMeter {
   bool sampled_ = false;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

@@ -12,7 +12,7 @@
 #include "perfregs/recording.h"
 #include "reader/format.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 namespace {
 
 constexpr uint64_t kFileMagic = 0x32454c4946524550;  // "PERFILE2"
@@ -210,4 +210,4 @@ void DataFile::discard() {
   if (replaced_) rename((path_ + ".old").c_str(), path_.c_str());
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

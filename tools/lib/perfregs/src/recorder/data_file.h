@@ -12,7 +12,7 @@
 
 #include "recorder/system.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 // Fields in this machine's byte order.
 class Buffer {
@@ -89,4 +89,4 @@ class DataFile {
   int error_ = 0;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "recorder/gpr_state.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 namespace {
 
 using Action = Instruction::Action;
@@ -161,4 +161,4 @@ void GprState::learn_from(const GprState& other) {
   }
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

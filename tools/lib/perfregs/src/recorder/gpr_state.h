@@ -9,7 +9,7 @@
 #include "recorder/instruction.h"
 #include "recorder/tracee.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 class GprState {
  public:
@@ -41,4 +41,4 @@ class GprState {
   uint16_t known_flags_ = UINT16_MAX;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

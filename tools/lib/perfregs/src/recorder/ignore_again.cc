@@ -5,7 +5,7 @@
 
 #include <bit>
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 namespace {
 
 // Just below the stack pointer there is always memory, and no other thread uses it.
@@ -58,4 +58,4 @@ bool IgnoreAgain::returned() {
   return true;
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

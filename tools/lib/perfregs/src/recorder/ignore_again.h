@@ -8,7 +8,7 @@
 
 #include "recorder/tracee.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 class IgnoreAgain {
  public:
@@ -30,4 +30,4 @@ class IgnoreAgain {
   std::array<uint64_t, 4> stack_{};  // what the struct sigaction has displaced
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

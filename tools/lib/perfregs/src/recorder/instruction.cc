@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 namespace {
 
 uint8_t gpr_number(ZydisRegister reg) {
@@ -190,4 +190,4 @@ std::optional<Instruction> Decoder::decode(Memory& memory, uint64_t address, boo
   return known;
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

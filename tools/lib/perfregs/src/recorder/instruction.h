@@ -10,7 +10,7 @@
 
 #include "recorder/memory.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 struct Instruction {
   static constexpr uint8_t kNoGpr = 16;  // GPRs go by their number in the encoding
@@ -97,4 +97,4 @@ class Decoder {
   std::vector<Entry> entries_ = std::vector<Entry>(4096);
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

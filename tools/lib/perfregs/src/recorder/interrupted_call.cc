@@ -11,7 +11,7 @@
 #include <array>
 #include <climits>
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 namespace {
 
 using Register = unsigned long long user_regs_struct::*;
@@ -226,4 +226,4 @@ std::optional<Remainder> remainder_of(pid_t tid, const Gprs& gprs, Memory& memor
   return rest;
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

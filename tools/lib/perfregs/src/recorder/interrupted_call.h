@@ -9,7 +9,7 @@
 #include "recorder/memory.h"
 #include "recorder/tracee.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 // A wait that would start its whole timeout again if it were restarted.
 struct Timeout {
@@ -44,4 +44,4 @@ std::optional<Timeout> timeout_of(const Gprs& gprs, Memory& memory);
 // For a call that has succeeded. Nothing if it is complete, or may be short of its own accord.
 std::optional<Remainder> remainder_of(pid_t tid, const Gprs& gprs, Memory& memory);
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

@@ -17,7 +17,7 @@
 #include "recorder/tracer.h"
 
 namespace perfregs {
-namespace recorder {
+namespace detail::recorder {
 namespace {
 
 // Messages between the caller and the tracer, while that starts.
@@ -220,7 +220,9 @@ pid_t start_timer(const std::vector<std::string>& command, const RecordOptions& 
 }
 
 }  // namespace
-}  // namespace recorder
+}  // namespace detail::recorder
+
+using namespace detail;
 
 using recorder::Channel;
 

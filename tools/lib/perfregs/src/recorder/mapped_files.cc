@@ -9,7 +9,7 @@
 #include "recorder/proc.h"
 #include "symbols/elf_file.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 namespace {
 
 // As perf lays it out: CACHE/PATH/ID/elf, and a link to its directory from CACHE/.build-id.
@@ -70,4 +70,4 @@ void MappedFiles::put_away() {
   next_clearing_ = files_.size() + kSpareFiles;
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

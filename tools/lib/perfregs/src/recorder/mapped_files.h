@@ -10,7 +10,7 @@
 
 #include "recorder/records.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 struct MappedFile {
   Fd fd;
@@ -39,4 +39,4 @@ class MappedFiles {
   std::map<std::tuple<uint64_t, uint64_t, int64_t, int64_t>, std::shared_ptr<MappedFile>> files_;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

@@ -9,7 +9,7 @@
 
 #include "symbols/elf_file.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 namespace {
 
 std::optional<Mapping> parse_executable_mapping(std::string_view line) {
@@ -128,4 +128,4 @@ bool Mappings::scan(TaskId task, uint64_t time, uint64_t virtual_bytes, MappedFi
   return any_new;
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

@@ -12,7 +12,7 @@
 #include "recorder/memory.h"
 #include "recorder/records.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 // The executable mappings of one process.
 class Mappings {
@@ -45,4 +45,4 @@ class Mappings {
   uint64_t virtual_bytes_ = 0;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

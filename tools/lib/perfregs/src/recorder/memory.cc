@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 const Memory::Chunk& Memory::chunk_at(uint64_t address) {
   for (const Chunk& chunk : std::span(chunks_).first(std::min(loaded_, chunks_.size()))) {
@@ -37,4 +37,4 @@ std::optional<uint64_t> Memory::number(uint64_t address, size_t bytes) {
   return value;
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

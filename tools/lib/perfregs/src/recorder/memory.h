@@ -10,7 +10,7 @@
 
 #include "recorder/proc.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 class Memory {
  public:
@@ -39,4 +39,4 @@ class Memory {
   size_t loaded_ = 0;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

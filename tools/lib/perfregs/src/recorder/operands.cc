@@ -5,7 +5,7 @@
 
 #include "recorder/gpr_state.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 namespace {
 
 // In each direction.
@@ -180,4 +180,4 @@ std::vector<OperandValue> read_operands(Decoder& decoder, Memory& memory, const 
   return search.take();
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

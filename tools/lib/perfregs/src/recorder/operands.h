@@ -11,7 +11,7 @@
 #include "recorder/instruction.h"
 #include "recorder/tracee.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 // A MemoryOperand that owns its bytes.
 struct OperandValue {
@@ -29,4 +29,4 @@ enum class Reach { kInstruction, kBlock };
 std::vector<OperandValue> read_operands(Decoder& decoder, Memory& memory, const Gprs& gprs,
                                         Reach reach);
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

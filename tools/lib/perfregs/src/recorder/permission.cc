@@ -9,7 +9,7 @@
 
 #include "recorder/proc.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 TracePolicy TracePolicy::toward(pid_t pid) {
   const std::string scope_file = read_text("/proc/sys/kernel/yama/ptrace_scope");
@@ -53,4 +53,4 @@ std::string TracePolicy::explain(pid_t pid, int error, bool invited) const {
          "SELinux's deny_ptrace or an AppArmor profile";
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

@@ -6,7 +6,7 @@
 
 #include <string>
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 // The facts that decide whether one process may trace another.
 struct TracePolicy {
@@ -22,4 +22,4 @@ struct TracePolicy {
   bool seccomp_filter = false;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

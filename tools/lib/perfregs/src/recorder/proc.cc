@@ -8,7 +8,7 @@
 #include <array>
 #include <charconv>
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 namespace {
 
 void skip_blanks(std::string_view& text) {
@@ -98,4 +98,4 @@ uint64_t TaskStatus::number(std::string_view key, int base) const {
   return take_number(rest, base);
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

@@ -10,7 +10,7 @@
 
 #include "recorder/system.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 // "/proc/TID/task/TID/NAME", which speaks of the one thread.
 std::string proc_path(pid_t tid, std::string_view name);
@@ -62,4 +62,4 @@ class TaskStatus {
   std::string text_;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

@@ -9,7 +9,7 @@
 
 #include "reader/format.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 namespace {
 
 constexpr uint64_t kClockEventId = 1;
@@ -139,4 +139,4 @@ void Records::fork(TaskId task, TaskId parent) { add_task(kRecordFork, task, par
 
 void Records::exit(TaskId task, TaskId parent) { add_task(kRecordExit, task, parent); }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

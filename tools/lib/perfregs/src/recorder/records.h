@@ -14,7 +14,7 @@
 #include "recorder/tracee.h"
 #include "recorder/vector_state.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 struct TaskId {
   pid_t pid = 0;
@@ -80,4 +80,4 @@ class Records {
   uint64_t samples_ = 0;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

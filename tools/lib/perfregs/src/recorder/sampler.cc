@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 bool Sampler::scan_mappings(Thread& thread, uint64_t time) {
   Process& process = *thread.process;
@@ -53,4 +53,4 @@ void Sampler::unwind(Thread& thread, Memory& memory, Snapshot& snapshot) {
   callers.erase(std::ranges::find_if_not(callers, is_mapped), callers.end());
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

@@ -4,7 +4,7 @@
 
 #include "recorder/tasks.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 class Sampler {
  public:
@@ -26,4 +26,4 @@ class Sampler {
   Decoder decoder_;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

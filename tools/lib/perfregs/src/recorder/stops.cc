@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 namespace {
 
 constexpr int kCallStop = SIGTRAP | 0x80;
@@ -250,4 +250,4 @@ void Stops::run_on(Thread& thread, int signal) const {
                        signal);
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

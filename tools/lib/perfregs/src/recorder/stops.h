@@ -5,7 +5,7 @@
 #include "perfregs/recorder.h"
 #include "recorder/sampler.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 class Stops {
  public:
@@ -52,4 +52,4 @@ class Stops {
   uint64_t patience_ends_ = 0;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

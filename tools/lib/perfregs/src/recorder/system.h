@@ -10,7 +10,7 @@
 #include <initializer_list>
 #include <utility>
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 // All times are in nanoseconds.
 constexpr uint64_t kMicrosecond = 1000;
@@ -53,4 +53,4 @@ class Fd {
   int fd_;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

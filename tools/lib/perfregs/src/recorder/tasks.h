@@ -13,7 +13,7 @@
 #include "recorder/traps.h"
 #include "recorder/unwinder.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 // A process, until its next exec.
 struct Process {
@@ -73,4 +73,4 @@ struct Thread {
   std::optional<IgnoreAgain> ignore_again;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

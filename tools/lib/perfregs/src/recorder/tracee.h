@@ -11,7 +11,7 @@
 
 #include "recorder/system.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 // The kernel's own error numbers for a system call that it may start again.
 constexpr int64_t kRestartFirst = 512;
@@ -115,4 +115,4 @@ class BorrowedSignals {
   uint64_t borrowed_ = 0;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

@@ -11,7 +11,7 @@
 #include "perfregs/recording.h"
 #include "recorder/permission.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 namespace {
 
 std::string name_of(pid_t tid) {
@@ -297,4 +297,4 @@ void Tracer::release_threads() {
   }
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

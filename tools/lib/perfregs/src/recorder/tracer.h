@@ -9,7 +9,7 @@
 
 #include "recorder/stops.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 // Attaches to all threads of a process, without stopping any, and returns them. Throws Error.
 std::vector<pid_t> seize_process(pid_t pid, bool invited);
@@ -61,4 +61,4 @@ class Tracer {
   bool finished_ = false;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

@@ -5,7 +5,7 @@
 
 #include "perfregs/recorder_data.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 namespace {
 
 constexpr unsigned kExceptionFlags = 0x3f;
@@ -97,4 +97,4 @@ TrapBudget::Verdict TrapBudget::judge(uint64_t image, uint64_t ip, uint64_t time
   return {.record = spent, .rest = spent};
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

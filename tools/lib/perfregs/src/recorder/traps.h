@@ -9,7 +9,7 @@
 
 #include "recorder/tracee.h"
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 class ThreadTraps {
  public:
@@ -61,4 +61,4 @@ class TrapBudget {
   uint64_t rests_ = 0;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

@@ -5,7 +5,7 @@
 
 #include <array>
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 namespace {
 
 constexpr size_t kMaxFrames = 127;  // as for the kernel's call chains
@@ -80,4 +80,4 @@ std::vector<uint64_t> Unwinder::callers(pid_t tid, const Gprs& gprs, Memory& mem
   return {walk_.frames.begin() + 1, walk_.frames.end()};
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

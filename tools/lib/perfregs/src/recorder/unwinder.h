@@ -10,7 +10,7 @@
 
 struct Dwfl;
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 // For one process, until its next exec.
 class Unwinder {
@@ -40,4 +40,4 @@ class Unwinder {
   Walk walk_;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

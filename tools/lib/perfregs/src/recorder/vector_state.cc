@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 namespace {
 
 VectorLayout layout_from_cpuid() {
@@ -58,4 +58,4 @@ std::array<std::span<const uint64_t>, 3> VectorState::vector(const VectorLayout&
           qwords(layout.zmm_high + n * 32, layout.zmm_high != 0 ? 4 : 0)};
 }
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <span>
 
-namespace perfregs::recorder {
+namespace perfregs::detail::recorder {
 
 // Which of them a machine has, and where they are in the standard form of the XSAVE area.
 struct VectorLayout {
@@ -40,4 +40,4 @@ struct VectorState {
   std::array<uint64_t, 512> area;
 };
 
-}  // namespace perfregs::recorder
+}  // namespace perfregs::detail::recorder

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 void AddressSpace::index() {
   for (const Mapping& mapping : mappings_) {
@@ -52,4 +52,4 @@ const Mapping* AddressSpace::find(uint64_t address, uint64_t moment, Validity& v
   return latest;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

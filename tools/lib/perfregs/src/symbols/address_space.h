@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class Binary;
 
@@ -54,4 +54,4 @@ class AddressSpace {
   std::vector<std::pair<uint32_t, uint32_t>> nodes_;  // (tree node, mapping), sorted
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -3,7 +3,7 @@
 
 #include "symbols/mini_debug_info.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 Binary::Binary(Kind kind, Identity identity, const Finder& finder, Binary* kernel)
     : kind_(kind), identity_(std::move(identity)), finder_(finder), kernel_(kernel) {}
@@ -130,4 +130,4 @@ void Binary::load_kernel() {
   if (address && mapping.file_offset != 0) relocation_ = *address - mapping.file_offset;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

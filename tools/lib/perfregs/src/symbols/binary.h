@@ -14,7 +14,7 @@
 #include "symbols/finder.h"
 #include "symbols/symbol_table.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // A "position" in a binary is the same in every process that maps it: a file offset, or for the
 // kernel and for generated code the sampled address. An "address" is the linker's, which symbols,
@@ -78,4 +78,4 @@ class Binary {
   std::optional<BinaryProblem> problem_;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

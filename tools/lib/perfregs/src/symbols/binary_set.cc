@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 constexpr std::string_view kKernelName = "[kernel.kallsyms]";
@@ -147,4 +147,4 @@ std::vector<BinaryProblem> BinarySet::problems() const {
   return problems;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -14,7 +14,7 @@
 #include "symbols/binary.h"
 #include "symbols/finder.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class BinarySet {
  public:
@@ -54,4 +54,4 @@ class BinarySet {
   std::map<std::pair<int32_t, uint64_t>, bool> memfd_is_elf_;  // by process and inode
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

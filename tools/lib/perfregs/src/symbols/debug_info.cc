@@ -17,7 +17,7 @@
 #include "symbols/parameters.h"
 #include "symbols/symbol_table.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 // The child of `scope` that holds an address. A block that only groups declarations has no
@@ -162,4 +162,4 @@ std::optional<Signature> DebugInfo::signature_at(uint64_t address) {
   return signature_of(*function, address, state_->code);
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class ElfFile;
 class SymbolTable;
@@ -72,4 +72,4 @@ class DebugInfo {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -15,7 +15,7 @@
 
 #include "symbols/identity.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 // A libdwfl module that is only used for searching. Letting libdwfl load it would unpack all of its
@@ -133,4 +133,4 @@ std::unique_ptr<ElfFile> download(Artifact artifact, const std::string& build_id
   return file && same_build(build_id, file->build_id()) ? std::move(file) : nullptr;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -7,7 +7,7 @@
 
 #include "symbols/elf_file.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // The debug file of `binary`, taken to be at the absolute `path`: beside it, in .debug/ or under
 // `debug_root`, by the name of its debug link or by its own. The file has the binary's build id or,
@@ -23,4 +23,4 @@ std::unique_ptr<ElfFile> download(Artifact artifact, const std::string& build_id
 // Whether a file has more to say than a stripped binary.
 bool has_debug_data(const ElfFile& file);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

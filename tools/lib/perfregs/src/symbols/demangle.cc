@@ -9,7 +9,7 @@
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 std::string demangle(std::string name) {
   if (name.starts_with("_Z") || name.starts_with("_R")) {
@@ -27,4 +27,4 @@ std::string demangle(std::string name) {
   return name;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

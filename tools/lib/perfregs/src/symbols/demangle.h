@@ -3,10 +3,10 @@
 
 #include <string>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // A linker's name as people write it, qualified and without parameters. Any other name is returned
 // as it is.
 std::string demangle(std::string name);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

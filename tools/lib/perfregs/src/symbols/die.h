@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // How far nested entries and chains of references are followed. A damaged file can hold a cycle.
 constexpr unsigned kDeepestDie = 256;
@@ -44,4 +44,4 @@ inline std::optional<Dwarf_Die> reference_of(Dwarf_Die die, unsigned name) {
   return target;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

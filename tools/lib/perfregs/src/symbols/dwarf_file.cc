@@ -20,7 +20,7 @@
 #include "symbols/parallel.h"
 #include "symbols/read_file.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 constexpr uint32_t kUncompressed = 0;
@@ -213,4 +213,4 @@ std::span<const uint8_t> DwarfFile::line_programs() const {
   return {};
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class ElfFile;
 
@@ -41,4 +41,4 @@ class DwarfFile {
   std::string trouble_;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -11,7 +11,7 @@
 #include "symbols/die.h"
 #include "symbols/elf_file.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 bool may_hold_functions(int tag) {
@@ -173,4 +173,4 @@ void DwarfUnits::Unit::add_functions(Dwarf_Die scope, unsigned depth) {
   }
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -13,7 +13,7 @@
 #include "symbols/line_table.h"
 #include "symbols/range_map.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // A linker leaves the DWARF of the code that it discards in place, at or near address 0. Only a
 // range that starts in a section of code is therefore believed.
@@ -62,4 +62,4 @@ class DwarfUnits {
   bool missed_split_unit_ = false;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

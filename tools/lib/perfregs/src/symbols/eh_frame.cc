@@ -8,7 +8,7 @@
 #include <string_view>
 #include <unordered_map>
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 constexpr uint8_t kFormatBits = 0x0f;
@@ -87,4 +87,4 @@ std::vector<AddressRange> unwind_ranges(const ElfFile& file) {
   return ranges;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

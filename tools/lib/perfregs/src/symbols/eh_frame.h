@@ -6,9 +6,9 @@
 
 #include "symbols/elf_file.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // The code of each entry of .eh_frame, sorted by start.
 std::vector<AddressRange> unwind_ranges(const ElfFile& file);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -8,7 +8,7 @@
 
 #include "symbols/read_file.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 void start_libelf() { [[maybe_unused]] static const unsigned kVersion = elf_version(EV_CURRENT); }
@@ -142,4 +142,4 @@ bool ElfFile::has_dwarf() const {
   return section(".debug_info") != nullptr || section(".zdebug_info") != nullptr;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

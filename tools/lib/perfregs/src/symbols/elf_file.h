@@ -15,7 +15,7 @@
 
 #include "symbols/range_map.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 struct ElfSection {
   Elf_Scn* handle = nullptr;
@@ -86,4 +86,4 @@ std::vector<ElfSection> sections_of(Elf* elf);
 // Lower-case hex, as build ids are written.
 std::string to_hex(std::span<const uint8_t> bytes);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -15,7 +15,7 @@
 #include "symbols/read_file.h"
 #include "symbols/vdso.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 using Kind = BinaryProblem::Kind;
@@ -370,4 +370,4 @@ std::vector<std::string> Finder::kallsyms(const Identity& identity) const {
   return paths;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -14,7 +14,7 @@
 #include "symbols/elf_file.h"
 #include "symbols/identity.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 struct FoundFile {
   std::unique_ptr<ElfFile> file;
@@ -70,4 +70,4 @@ class Finder {
   mutable std::mutex warn_mutex_;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -6,7 +6,7 @@
 #include "symbols/demangle.h"
 #include "symbols/die.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 // The entry that stands in the scope where the source declares it.
@@ -78,4 +78,4 @@ std::optional<Dwarf_Die> FunctionNames::parent_of(Dwarf_Die die) {
   return std::nullopt;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class FunctionNames {
  public:
@@ -25,4 +25,4 @@ class FunctionNames {
   std::unordered_map<const void*, std::vector<Dwarf_Die>> children_;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

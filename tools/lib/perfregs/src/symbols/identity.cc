@@ -5,7 +5,7 @@
 
 #include "symbols/elf_file.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 FileId FileId::of(const Mmap& mapping, bool synthesized) {
   return {mapping.inode, mapping.inode_generation,
@@ -52,4 +52,4 @@ bool could_map(const ElfFile& file, const Mmap& mapping) {
   return false;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

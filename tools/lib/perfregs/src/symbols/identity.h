@@ -10,7 +10,7 @@
 
 #include "perfregs/side_band.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class ElfFile;
 
@@ -49,4 +49,4 @@ bool same_build(std::string_view recorded, std::string_view actual);
 // Whether the mapping is one that the loader would make for this file, whatever the page size.
 bool could_map(const ElfFile& file, const Mmap& mapping);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -6,7 +6,7 @@
 #include "reader/cursor.h"
 #include "symbols/elf_file.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 uint8_t take_byte(Cursor& cursor) { return std::to_integer<uint8_t>(cursor.take(1)[0]); }
@@ -146,4 +146,4 @@ const LineTable::Row* LineTable::find(uint64_t address) const {
   return &std::ranges::upper_bound(rows, address, {}, &Row::address)[-1];
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

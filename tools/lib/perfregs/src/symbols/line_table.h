@@ -8,7 +8,7 @@
 
 #include "symbols/range_map.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class ElfFile;
 
@@ -39,4 +39,4 @@ class LineTable {
   RangeMap<Sequence> sequences_;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

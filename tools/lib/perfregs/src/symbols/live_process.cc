@@ -7,7 +7,7 @@
 
 #include "symbols/read_file.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 std::string root_of_process(int32_t pid) { return fmt::format("/proc/{}/root", pid); }
 
@@ -52,4 +52,4 @@ std::string contained_perf_map(int32_t pid) {
   return {};
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -9,7 +9,7 @@
 
 #include "perfregs/side_band.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // The directory that the process has as "/".
 std::string root_of_process(int32_t pid);
@@ -24,4 +24,4 @@ std::string contained_perf_map(int32_t pid);
 // Without the " (deleted)" that the kernel adds to the path of a file that has none any more.
 std::string_view undeleted(std::string_view path);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 uint64_t end_of(uint64_t start, uint64_t size) {
@@ -143,4 +143,4 @@ std::string_view Machine::comm(int32_t tid, uint64_t moment) const {
   return next == names.begin() ? std::string_view() : next[-1].text;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -14,7 +14,7 @@
 #include "symbols/binary.h"
 #include "symbols/binary_set.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // Built once from the side band, and then safe to share between threads.
 class Machine {
@@ -130,4 +130,4 @@ class Locator {
   std::array<Entry, 1 << kEntryBits> entries_;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

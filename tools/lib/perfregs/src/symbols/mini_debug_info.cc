@@ -3,7 +3,7 @@
 
 #include <lzma.h>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 std::unique_ptr<ElfFile> mini_debug_info(const ElfFile& binary) {
   constexpr size_t kLargest = 128 << 20;
@@ -26,4 +26,4 @@ std::unique_ptr<ElfFile> mini_debug_info(const ElfFile& binary) {
   return status == LZMA_STREAM_END ? ElfFile::from_memory(std::move(image)) : nullptr;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -7,9 +7,9 @@
 
 #include "symbols/elf_file.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // Null if there is none, or it cannot be read.
 std::unique_ptr<ElfFile> mini_debug_info(const ElfFile& binary);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -8,7 +8,7 @@
 #include <future>
 #include <vector>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // Calls job(0) to job(count - 1) on up to `threads` threads, this one among them.
 inline void in_parallel(size_t count, unsigned threads, const std::function<void(size_t)>& job) {
@@ -24,4 +24,4 @@ inline void in_parallel(size_t count, unsigned threads, const std::function<void
   for (auto& helper : helpers) helper.get();
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -13,7 +13,7 @@
 #include "symbols/elf_file.h"
 #include "symbols/x86_prologue.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 // Without typedefs and qualifiers; nothing for void.
@@ -227,4 +227,4 @@ Signature signature_of(Dwarf_Die function, uint64_t address, const ElfFile& code
   return signature;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -8,9 +8,9 @@
 
 #include "symbols/debug_info.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // `code` is the file with the function's instructions.
 Signature signature_of(Dwarf_Die function, uint64_t address, const ElfFile& code);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -9,7 +9,7 @@
 
 #include "symbols/read_file.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 // Documentation/guide/binaries.md lists these for users.
@@ -85,4 +85,4 @@ PerfMap PerfMap::read(const std::string& path) {
   return map;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 struct PerfMap {
   struct Function {
@@ -22,4 +22,4 @@ struct PerfMap {
   std::string trouble;                     // what could not be read; empty if all is well
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -6,7 +6,7 @@
 #include <optional>
 #include <unordered_map>
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 using namespace std::string_view_literals;
@@ -172,4 +172,4 @@ std::vector<PltStub> plt_stubs(const ElfFile& file) {
   return stubs;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -8,7 +8,7 @@
 
 #include "symbols/elf_file.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 struct PltStub {
   AddressRange code;
@@ -21,4 +21,4 @@ bool is_in_plt(const ElfFile& file, uint64_t address);
 // Every entry of .plt, .plt.sec, .plt.got and .iplt.
 std::vector<PltStub> plt_stubs(const ElfFile& file);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 struct AddressRange {
   uint64_t start = 0;
@@ -51,4 +51,4 @@ class RangeMap {
   std::vector<Entry> entries_;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

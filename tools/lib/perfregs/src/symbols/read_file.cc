@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <charconv>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 RegularFile::RegularFile(const std::string& path) {
   struct stat status {};
@@ -56,4 +56,4 @@ std::optional<uint64_t> take_hex(std::string_view& text) {
   return value;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // Opens nothing else, since opening a FIFO would block and opening a device may act.
 class RegularFile {
@@ -33,4 +33,4 @@ std::string_view take_line(std::string_view& text);
 // A number, and the blanks that must follow it.
 std::optional<uint64_t> take_hex(std::string_view& text);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -12,7 +12,7 @@
 #include "symbols/plt.h"
 #include "symbols/read_file.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 using Binding = FunctionSymbol::Binding;
@@ -240,4 +240,4 @@ std::string_view SymbolTable::name(const FunctionSymbol& symbol) const {
   return name;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

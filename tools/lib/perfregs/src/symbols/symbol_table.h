@@ -12,7 +12,7 @@
 
 #include "symbols/perf_map.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 class ElfFile;
 
@@ -72,4 +72,4 @@ class SymbolTable {
   mutable std::unordered_map<const FunctionSymbol*, std::string> names_;
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -7,6 +7,8 @@
 
 namespace perfregs {
 
+using namespace detail;
+
 Symbolizer::Symbolizer(const Recording& recording, const SymbolOptions& options)
     : machine_(std::make_unique<Machine>(recording, options)) {}
 

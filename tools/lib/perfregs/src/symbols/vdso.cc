@@ -16,7 +16,7 @@
 
 #include "symbols/read_file.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 std::unique_ptr<ElfFile> own_vdso() {
@@ -76,4 +76,4 @@ std::unique_ptr<ElfFile> running_vdso(bool is_64_bit) {
   return is_64_bit == (sizeof(void*) == 8) ? own_vdso() : compat_vdso();
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -6,9 +6,9 @@
 
 #include "symbols/elf_file.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // Null if the kernel has none of this kind, or does not hand it out.
 std::unique_ptr<ElfFile> running_vdso(bool is_64_bit);
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

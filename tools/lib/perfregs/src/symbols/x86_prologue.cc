@@ -5,7 +5,7 @@
 
 #include <array>
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 constexpr unsigned kStackPointer = 7;
@@ -148,4 +148,4 @@ std::optional<unsigned> X86Prologue::source_of(unsigned base, int64_t offset, un
   return source;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

@@ -8,7 +8,7 @@
 #include <span>
 #include <utility>
 
-namespace perfregs {
+namespace perfregs::detail {
 
 // Unoptimised code describes a parameter only by the slot that the prologue is about to store it
 // in. The store itself then proves the parameter's register, whatever the calling convention or the
@@ -38,4 +38,4 @@ class X86Prologue {
   std::map<Value, Store> first_stores_;  // by address
 };
 
-}  // namespace perfregs
+}  // namespace perfregs::detail

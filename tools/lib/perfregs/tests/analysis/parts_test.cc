@@ -12,7 +12,7 @@
 #include "analysis/x86/x86.h"
 #include "symbols/address_space.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 TEST(AddressSpace, AgreesWithASearchOfEveryMappingWhereverItClaimsTo) {
@@ -266,4 +266,4 @@ TEST(Decoder, TheWidestVectorsGoByTheModel) {
 }
 
 }  // namespace
-}  // namespace perfregs
+}  // namespace perfregs::detail

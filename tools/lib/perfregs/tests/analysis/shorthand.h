@@ -13,6 +13,8 @@
 
 namespace perfregs::test {
 
+using namespace detail;
+
 using Kind = Finding::Kind;
 using Kinds = std::vector<Kind>;
 

@@ -7,6 +7,8 @@
 #include "session.h"
 
 namespace perfregs::test {
+
+using namespace detail;
 namespace {
 
 using testing::HasSubstr;

@@ -11,6 +11,8 @@
 #include "session.h"
 
 namespace perfregs::test {
+
+using namespace detail;
 namespace {
 
 using testing::Contains;

@@ -10,7 +10,7 @@
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 
-namespace perfregs {
+namespace perfregs::detail {
 namespace {
 
 constexpr size_t kMostSections = 4;
@@ -48,11 +48,11 @@ void exercise_binary(const ElfFile& file) {
 }
 
 }  // namespace
-}  // namespace perfregs
+}  // namespace perfregs::detail
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  if (const auto file = perfregs::ElfFile::from_memory({data, data + size})) {
-    perfregs::exercise_binary(*file);
+  if (const auto file = perfregs::detail::ElfFile::from_memory({data, data + size})) {
+    perfregs::detail::exercise_binary(*file);
   }
   return 0;
 }

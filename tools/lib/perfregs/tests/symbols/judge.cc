@@ -19,6 +19,9 @@
 #include "symbols/demangle.h"
 
 namespace perfregs::test {
+
+using namespace detail;
+
 namespace {
 
 constexpr size_t kAddresses = 10'000;

@@ -15,12 +15,14 @@
 #include "perfregs/symbols.h"
 #include "shell.h"
 
-namespace perfregs {
+namespace perfregs::detail {
 class Binary;
 class Finder;
-}  // namespace perfregs
+}  // namespace perfregs::detail
 
 namespace perfregs::test {
+
+using namespace detail;
 
 namespace fs = std::filesystem;
 using Names = std::vector<std::string>;

@@ -11,7 +11,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace perfregs::HWY_NAMESPACE {
+namespace perfregs::detail::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -65,11 +65,11 @@ LaneMasks classify(const Vector& vector, ElementType type, unsigned lanes) {
   }
 }
 
-}  // namespace perfregs::HWY_NAMESPACE
+}  // namespace perfregs::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace perfregs {
+namespace perfregs::detail {
 
 // The compiler's CPU check stands in for Highway's own, since that one is in a shared library which
 // takes 6 ms to load. That is half the time of a report.
@@ -89,5 +89,5 @@ std::vector<LaneClassifier> lane_classifiers() {
   return found;
 }
 
-}  // namespace perfregs
+}  // namespace perfregs::detail
 #endif

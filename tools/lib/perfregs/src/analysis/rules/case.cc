@@ -5,7 +5,7 @@
 
 #include "analysis/rules/rules.h"
 
-namespace perfregs::rules {
+namespace perfregs::detail::rules {
 
 Case::Case(const Profile& of, const Scope& within)
     : profile(of), scope(within), event(of.event(of.functions.at(within.function).event)) {}
@@ -64,4 +64,4 @@ const InstructionReport& worst_of(const Instructions& instructions,
   });
 }
 
-}  // namespace perfregs::rules
+}  // namespace perfregs::detail::rules

@@ -4,7 +4,7 @@
 
 #include "analysis/rules/rules.h"
 
-namespace perfregs::rules {
+namespace perfregs::detail::rules {
 namespace {
 
 constexpr double kInvariant = 0.9;
@@ -81,4 +81,4 @@ void constant_arguments(const Profile& profile, std::vector<Finding>& findings) 
   }
 }
 
-}  // namespace perfregs::rules
+}  // namespace perfregs::detail::rules

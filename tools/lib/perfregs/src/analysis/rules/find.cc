@@ -7,6 +7,9 @@
 #include "analysis/rules/rules.h"
 
 namespace perfregs {
+
+using namespace detail;
+
 namespace {
 
 constexpr std::array<rules::Rule, 9> kRules = {

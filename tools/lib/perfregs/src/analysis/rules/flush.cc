@@ -7,7 +7,7 @@
 
 #include "analysis/rules/rules.h"
 
-namespace perfregs::rules {
+namespace perfregs::detail::rules {
 namespace {
 
 using Spells = std::vector<const FlushSpell*>;
@@ -89,4 +89,4 @@ void flush_modes(const Profile& profile, std::vector<Finding>& findings) {
   }
 }
 
-}  // namespace perfregs::rules
+}  // namespace perfregs::detail::rules

@@ -7,7 +7,7 @@
 #include "analysis/sums.h"
 #include "perfregs/recorder_data.h"
 
-namespace perfregs::rules {
+namespace perfregs::detail::rules {
 namespace {
 
 using Origin = Finding::Origin;
@@ -194,4 +194,4 @@ void traps(const Profile& profile, std::vector<Finding>& findings) {
   }
 }
 
-}  // namespace perfregs::rules
+}  // namespace perfregs::detail::rules

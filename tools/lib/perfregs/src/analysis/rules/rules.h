@@ -8,7 +8,7 @@
 
 #include "perfregs/analysis.h"
 
-namespace perfregs::rules {
+namespace perfregs::detail::rules {
 
 // Fewer samples than this prove nothing.
 constexpr uint64_t kFewestSamples = 30;
@@ -60,4 +60,4 @@ void traps(const Profile& profile, std::vector<Finding>& findings);
 void constant_arguments(const Profile& profile, std::vector<Finding>& findings);
 void flush_modes(const Profile& profile, std::vector<Finding>& findings);
 
-}  // namespace perfregs::rules
+}  // namespace perfregs::detail::rules

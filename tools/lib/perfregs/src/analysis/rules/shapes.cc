@@ -4,7 +4,7 @@
 
 #include "analysis/rules/rules.h"
 
-namespace perfregs::rules {
+namespace perfregs::detail::rules {
 namespace {
 
 // All programs have some scalar and some narrow loops.
@@ -120,4 +120,4 @@ std::optional<Finding> dirty_upper(const Case& c) {
   return found;
 }
 
-}  // namespace perfregs::rules
+}  // namespace perfregs::detail::rules

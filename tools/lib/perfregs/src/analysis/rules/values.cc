@@ -5,7 +5,7 @@
 #include "analysis/rules/rules.h"
 #include "analysis/sums.h"
 
-namespace perfregs::rules {
+namespace perfregs::detail::rules {
 namespace {
 
 using FigureOf = std::function<Figure(const InstructionReport&)>;
@@ -199,4 +199,4 @@ std::optional<Finding> sparse_mask(const Case& c) {
   return found;
 }
 
-}  // namespace perfregs::rules
+}  // namespace perfregs::detail::rules

@@ -9,7 +9,7 @@
 #include "analysis/x86/semantics.h"
 #include "analysis/x86/x86.h"
 
-namespace perfregs::x86 {
+namespace perfregs::detail::x86 {
 namespace {
 
 struct Decoded {
@@ -198,4 +198,4 @@ const InstructionSet& instruction_set(bool is_64_bit) {
   return is_64_bit ? kLong : kLegacy;
 }
 
-}  // namespace perfregs::x86
+}  // namespace perfregs::detail::x86

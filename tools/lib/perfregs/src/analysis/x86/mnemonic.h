@@ -8,7 +8,7 @@
 #include <initializer_list>
 #include <string_view>
 
-namespace perfregs::x86 {
+namespace perfregs::detail::x86 {
 
 // A mnemonic without the "v" of AVX.
 class Mnemonic {
@@ -45,4 +45,4 @@ class Mnemonic {
   std::string_view text_;
 };
 
-}  // namespace perfregs::x86
+}  // namespace perfregs::detail::x86

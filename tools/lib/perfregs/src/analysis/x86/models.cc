@@ -6,7 +6,7 @@
 
 #include "analysis/x86/x86.h"
 
-namespace perfregs::x86 {
+namespace perfregs::detail::x86 {
 
 Width widest_vectors(const std::string& cpuid) {
   constexpr unsigned kZen = 0x17;
@@ -28,4 +28,4 @@ Width widest_vectors(const std::string& cpuid) {
   return amd || intel ? Width::k256 : Width::kNone;
 }
 
-}  // namespace perfregs::x86
+}  // namespace perfregs::detail::x86

@@ -6,7 +6,7 @@
 
 #include "analysis/x86/mnemonic.h"
 
-namespace perfregs::x86 {
+namespace perfregs::detail::x86 {
 namespace {
 
 using Kind = ElementType::Kind;
@@ -377,4 +377,4 @@ Instruction interpret(const ZydisDecodedInstruction& info,
   return Interpreter(info, operands).run();
 }
 
-}  // namespace perfregs::x86
+}  // namespace perfregs::detail::x86

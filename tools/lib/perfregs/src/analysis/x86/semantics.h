@@ -8,7 +8,7 @@
 
 #include "analysis/instruction.h"
 
-namespace perfregs::x86 {
+namespace perfregs::detail::x86 {
 
 inline bool reads(const ZydisDecodedOperand& operand) {
   return (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
@@ -22,4 +22,4 @@ inline bool writes(const ZydisDecodedOperand& operand) {
 Instruction interpret(const ZydisDecodedInstruction& info,
                       std::span<const ZydisDecodedOperand> operands);
 
-}  // namespace perfregs::x86
+}  // namespace perfregs::detail::x86

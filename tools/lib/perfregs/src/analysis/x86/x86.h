@@ -4,7 +4,10 @@
 
 #include "analysis/instruction_set.h"
 
-namespace perfregs::x86 {
+namespace perfregs::detail::x86 {
+
+// The public register numbers, which this namespace would hide.
+using namespace perfregs::x86;
 
 const InstructionSet& instruction_set(bool is_64_bit);
 
@@ -24,4 +27,4 @@ inline std::optional<FlushMode> flush_mode(const Sample& sample) {
   return FlushMode{(*mxcsr & kFlushToZero) != 0, (*mxcsr & kDenormalsAreZero) != 0};
 }
 
-}  // namespace perfregs::x86
+}  // namespace perfregs::detail::x86
