@@ -7,14 +7,14 @@
 #include <bit>
 #include <map>
 
-#include "analysis/calling_convention.h"
+#include "analysis/instruction_set.h"
 #include "analysis/lanes.h"
 
 namespace perfregs::detail {
 namespace {
 
 CallingConvention convention_of(const Routine& routine, const Event& event) {
-  return {event.intr.arch, routine.origin->is_64_bit};
+  return calling_convention(event.intr.arch, routine.origin->is_64_bit);
 }
 
 std::optional<ElementType> element_type(const Parameter& parameter) {
@@ -66,15 +66,15 @@ void watch_arguments(const Routine& routine, const Site& site, const Instruction
     if (is_recorded(use, event)) watches.push_back(use);
   };
   const CallingConvention abi = convention_of(routine, event);
-  uint64_t rest = probe || blind ? abi.data_registers() : 0;
-  for (const unsigned number : abi.integer_arguments()) {
+  uint64_t rest = probe || blind ? abi.data_registers : 0;
+  for (const unsigned number : abi.integer_arguments) {
     watch(RegisterFile::kGpr, number, {}, Role::kArgument);
     rest &= ~(uint64_t{1} << number);
   }
   for (; rest != 0; rest &= rest - 1) {
     watch(RegisterFile::kGpr, std::countr_zero(rest), {}, Role::kRegister);
   }
-  for (unsigned number = 0; !blind && number < abi.float_arguments(); ++number) {
+  for (unsigned number = 0; !blind && number < abi.float_arguments; ++number) {
     watch(RegisterFile::kVector, number, {ElementType::Kind::kFloat, 4}, Role::kArgument);
     watch(RegisterFile::kVector, number, {ElementType::Kind::kFloat, 8}, Role::kArgument);
   }

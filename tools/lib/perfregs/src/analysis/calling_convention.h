@@ -4,29 +4,24 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
+#include <vector>
 
 #include "analysis/instruction.h"
 
 namespace perfregs::detail {
 
-class CallingConvention {
- public:
-  // `is_64_bit` matters on x86, where 32-bit code passes everything on the stack.
-  CallingConvention(Arch arch, bool is_64_bit);
-
-  std::span<const uint8_t> integer_arguments() const { return integer_arguments_; }
+struct CallingConvention {
+  std::vector<uint8_t> integer_arguments;
   // They are in the vector registers from 0 up.
-  unsigned float_arguments() const { return float_arguments_; }
+  unsigned float_arguments = 0;
   // The GPRs that hold a program's values: not the IP, the stack pointer, flags or segments.
-  uint64_t data_registers() const { return data_registers_; }
-  std::optional<RegisterId> from_dwarf(unsigned number) const;
+  uint64_t data_registers = 0;
+  // The registers that can hold an argument, indexed by DWARF's number for them.
+  std::vector<std::optional<RegisterId>> dwarf_registers;
 
- private:
-  Arch arch_;
-  std::span<const uint8_t> integer_arguments_;
-  unsigned float_arguments_ = 0;
-  uint64_t data_registers_ = 0;
+  std::optional<RegisterId> from_dwarf(unsigned number) const {
+    return number < dwarf_registers.size() ? dwarf_registers[number] : std::nullopt;
+  }
 };
 
 }  // namespace perfregs::detail

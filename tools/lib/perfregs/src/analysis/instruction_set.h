@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "analysis/calling_convention.h"
 #include "analysis/instruction.h"
 #include "perfregs/recording.h"
 
@@ -44,6 +45,7 @@ class InstructionSet {
 
 // These need no code, and go by the recorded machine's architecture.
 Width widest_vectors(const Metadata& machine);  // kNone if that is not known
+CallingConvention calling_convention(Arch arch, bool is_64_bit);
 bool records_flush_mode(const Event& event);
 std::optional<FlushMode> flush_mode_of(const Sample& sample);
 

@@ -10,6 +10,7 @@ namespace perfregs::detail::x86 {
 using namespace perfregs::x86;
 
 const InstructionSet& instruction_set(bool is_64_bit);
+CallingConvention calling_convention(bool is_64_bit);
 
 // `cpuid` is as in Metadata. The answer is at most 256 bits, which is all that advice needs.
 Width widest_vectors(const std::string& cpuid);
