@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-# libperfregs. tools/perf-regs/CMakeLists.txt is the top of the build.
+cmake_minimum_required(VERSION 3.20)
+project(perfregs VERSION 1.0.0 LANGUAGES CXX)
+
+include(cmake/settings.cmake)
 
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
 find_package(zydis REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PERFREGS_DEPS REQUIRED IMPORTED_TARGET libdw libelf libzstd)

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 # The programs to record. They are built without frame pointers, into subjects/.
-set(subjects ${PROJECT_BINARY_DIR}/subjects)
+set(subjects ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/subjects)
 add_custom_target(record-subjects)
 
 function(add_subject name source)

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+# The options and compiler settings of the library, which the perf-regs command uses too.
+include_guard()
+
+option(PERFREGS_WERROR "Treat warnings as errors" OFF)
+option(PERFREGS_TESTS "Define the test programs, which the target `tests` builds" OFF)
+option(PERFREGS_FUZZ "Instrument everything for libFuzzer, with clang" OFF)
+
+include(GNUInstallDirs)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_compile_options(-Wall -Wextra $<$<BOOL:${PERFREGS_WERROR}>:-Werror>)
+if(PERFREGS_FUZZ)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-O1 -gline-tables-only -fsanitize=fuzzer-no-link ${sanitizers})
+  add_link_options(${sanitizers})
+endif()
+
+find_package(fmt REQUIRED)
+if(PERFREGS_TESTS)
+  find_package(GTest REQUIRED)
+  add_custom_target(tests)
+  enable_testing()
+endif()
+
+# perfregs_add_test(NAME SOURCE...): a GoogleTest program, which CTest runs. Tests are not optimised,
+# since they take far longer to compile than to run.
+function(perfregs_add_test name)
+  add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE perfregs fmt::fmt GTest::gmock GTest::gtest_main)
+  add_dependencies(tests ${name})
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
