@@ -33,7 +33,7 @@ include $(sort $(wildcard scripts/make/*.mk))
 
 # A suite lists the targets that it needs, on a line that starts with "# Needs:".
 # $(call needs,PATTERNS)
-needs = $(shell sed -n 's/^$(HASH) Needs: //p' /dev/null $(wildcard $(1:%=tests/%.sh)))
+needs = $(shell sed -n 's/^$(HASH) Needs: //p' /dev/null $(wildcard $(1:%=tests/*/%.sh)))
 HASH := \#
 
 .PHONY: all test lint bench fuzz clean help nothing FORCE
@@ -41,10 +41,10 @@ HASH := \#
 all: $(ALL) ## Build the kernel, perf, QEMU and perf-regs
 
 test: packages-test $(call needs,$(or $(TESTS),*)) ## Lint and run every test; TESTS= picks suites
-	@CORPUS='$(abspath $(CORPUS))' scripts/run-tests $(TESTS)
+	@CORPUS='$(abspath $(CORPUS))' scripts/run-tests $(TESTS:%='%')
 
 lint: packages-test $(call needs,lint-*) ## Run the linters and type checkers
-	@CORPUS= scripts/run-tests $(basename $(notdir $(wildcard tests/lint-*.sh)))
+	@CORPUS= scripts/run-tests 'lint-*'
 
 bench: packages-bench $(BENCH) ## Run the benchmarks
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# The kselftest of the kernel's APX state, for tests/apx.sh.
+# The kselftest of the kernel's APX state, for tests/kernel/apx.sh.
 
 .PHONY: apx-selftest
 apx-selftest: $(BUILD)/apx/apx_state

@@ -20,7 +20,7 @@ $(QEMU): $(BUILD)/qemu.stamp $(BUILD)/model/libpmu-model.a scripts/build-qemu
 
 ALL += qemu
 
-# The guest program of tests/qemu-state.sh. Its assembly makes calls from inside C++ functions.
+# The guest program of tests/qemu/qemu-state.sh. Its assembly makes calls from inside C++ functions.
 QEMU_TEST := $(BUILD)/qemu-test
 QEMU_TEST_FLAGS := -std=c++20 -Wall -Wextra -Werror -mno-red-zone -I$(TOP)/tools/pmu-model/guest
 QEMU_TEST_SOURCES := $(wildcard tests/qemu/*.cc) \

@@ -78,7 +78,7 @@ TEST_F(DebugFiles, WithoutItsDwoASplitUnitStillHasLines) {
   EXPECT_THAT(warnings_, ElementsAre(HasSubstr("a.dwo")));
 }
 
-// tests/symbols.sh runs this with the machine's elfutils, and with one that is new enough.
+// tests/symbols/symbols.sh runs this with the machine's elfutils, and with one that is new enough.
 TEST_F(DebugFiles, ADwarfPackageIsReadOrElseNamed) {
   const char* version = dwfl_version(nullptr);
   const bool can_read = strverscmp(version, "0.191") >= 0;

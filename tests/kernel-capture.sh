@@ -1,9 +1,0 @@
-#!/bin/bash
-# SPDX-License-Identifier: GPL-2.0
-# The kselftests of the ABI and of software capture.
-# Needs: guest selftests
-# shellcheck source=tests/kernel/host.sh
-. "$(dirname "$0")/kernel/host.sh"
-
-runs_capture
-tap_done

@@ -1,9 +1,0 @@
-#!/bin/bash
-# SPDX-License-Identifier: GPL-2.0
-# The PEBS kselftests under each setting of the PMU model, and with damaged records.
-# Needs: guest selftests
-# shellcheck source=tests/kernel/host.sh
-. "$(dirname "$0")/kernel/host.sh"
-
-runs_model
-tap_done

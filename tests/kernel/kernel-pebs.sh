@@ -1,0 +1,9 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The kselftests of the PEBS driver, on each CPU profile.
+# Needs: guest selftests
+# shellcheck source=tests/kernel/host.sh
+. "$(dirname "$0")/host.sh"
+
+runs_pebs
+tap_done

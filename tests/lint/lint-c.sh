@@ -1,0 +1,52 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# checkpatch for all C and for the series; sparse and W=1 for the kernel's source.
+# Needs: kernel qemu-tree
+. "$(dirname "$0")/../../scripts/lib/lint.sh"
+
+# The PMU's boot line is made of continuations, and user space has other headers.
+checkpatch() {
+	(cd "$BUILD/linux" && scripts/checkpatch.pl --quiet --terse --show-types \
+		--ignore LOGGING_CONTINUATION,INCLUDE_LINUX,PREFER_DEFINED_ATTRIBUTE_MACRO "$@")
+}
+
+for file in $(ours "${KERNEL_C[@]}"); do
+	check "checkpatch $file" checkpatch --file "$file"
+done
+
+# Warnings about the files that a patch adds were checked above.
+patch_has_no_error() {
+	local name email
+	IFS='|' read -r name email < <(git -C "$BUILD/linux" log -1 --format='%an|%ae' "$1")
+	git -C "$BUILD/linux" -c user.name="$name" -c user.email="$email" \
+		format-patch --stdout --signoff "$1^!" >"$SCRATCH/patch" &&
+		! checkpatch "$SCRATCH/patch" | grep ERROR:
+}
+while read -r commit subject; do
+	check "checkpatch $subject" patch_has_no_error "$commit"
+done < <(git -C "$BUILD/linux" log --reverse --format='%H %s' base..HEAD)
+
+for file in $(ours "${QEMU_C[@]}"); do
+	check "checkpatch $file" "$BUILD/qemu/scripts/checkpatch.pl" --no-tree --quiet --terse --file "$file"
+done
+
+# Building the assembly leaves the kernel's objects as they are.
+mapfile -t sources < <(ours 'arch/*.c' 'kernel/*.c' ':!*_test.c')
+kbuild() {
+	make -s -C "$BUILD/linux" O="$BUILD/kernel" CC="$TOP/scripts/kernel-ccache gcc" HOSTCC='ccache gcc' LOCALVERSION= "$@"
+}
+sparse_is_quiet() {
+	kbuild C=2 "${sources[@]/%.c/.o}" >"$SCRATCH/sparse" 2>&1 || { cat "$SCRATCH/sparse" && return 1; }
+	! grep -Ff <(ours "${KERNEL_C[@]}") "$SCRATCH/sparse" | grep -E 'warning|error'
+}
+check "sparse" sparse_is_quiet
+check "W=1 with warnings as errors" kbuild W=1e "${sources[@]/%.c/.s}"
+
+builds_for_i386() {
+	local objects=$BUILD/kernel-i386
+	"$TOP/scripts/configure-kernel" "$BUILD/linux" "$objects" <(printf 'CONFIG_%s=y\n' X86_32 SMP PERF_EVENTS) &&
+		kbuild O="$objects" KCFLAGS=-Werror "${sources[@]/%.c/.o}"
+}
+check "they also compile for i386" builds_for_i386
+
+tap_done

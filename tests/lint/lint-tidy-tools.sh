@@ -1,0 +1,28 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# clang-tidy for libperfregs and perf-regs. Nearly all its time goes to the standard headers, so the
+# files of a directory are linted as one, and their private names must differ.
+# Needs: tools-tests
+. "$(dirname "$0")/../../scripts/lib/lint.sh"
+
+# together NAME FILE...: with the flags of the first file, and those that the examples need.
+together() {
+	local others=("${@:3}")
+	check "clang-tidy $1" clang-tidy --quiet -p "$BUILD/tools" --checks=-bugprone-suspicious-include \
+		--extra-arg={-mavx2,-mfma} "${others[@]/#/--extra-arg=-include$TOP/}" "$2"
+}
+
+declare -A directories
+for file in $(ours tools/{lib/perfregs,perf-regs}/'*.cc'); do
+	if grep -q '^int main' "$file"; then
+		together "$file" "$file"
+	else
+		directories[${file%/*}]+=" $file"
+	fi
+done
+for directory in "${!directories[@]}"; do
+	# shellcheck disable=SC2086 # a list of files
+	together "$directory" ${directories[$directory]}
+done
+
+tap_done
