@@ -6,25 +6,30 @@
 
 # The PMU's boot line is made of continuations, and user space has other headers.
 checkpatch() {
-	(cd "$BUILD/linux" && scripts/checkpatch.pl --quiet --terse --show-types \
+	(cd "$BUILD/linux" && scripts/checkpatch.pl --show-types \
 		--ignore LOGGING_CONTINUATION,INCLUDE_LINUX,PREFER_DEFINED_ATTRIBUTE_MACRO "$@")
 }
 
 for file in $(ours "${KERNEL_C[@]}"); do
-	check "checkpatch $file" checkpatch --file "$file"
+	check "checkpatch $file" checkpatch --quiet --terse --file "$file"
 done
 
-# Warnings about the files that a patch adds were checked above.
+# Warnings about the files that a patch adds were checked above. They also make checkpatch's status
+# non-zero, so its summary line is the verdict.
 patch_has_no_error() {
 	local name email
 	IFS='|' read -r name email < <(git -C "$BUILD/linux" log -1 --format='%an|%ae' "$1")
 	git -C "$BUILD/linux" -c user.name="$name" -c user.email="$email" \
-		format-patch --stdout --signoff "$1^!" >"$SCRATCH/patch" &&
-		! checkpatch "$SCRATCH/patch" | grep ERROR:
+		format-patch --stdout --signoff "$1^!" >"$SCRATCH/patch" || return
+	checkpatch "$SCRATCH/patch" >"$SCRATCH/verdict"
+	grep -A 3 ^ERROR: "$SCRATCH/verdict"
+	grep '^total: 0 errors, ' "$SCRATCH/verdict"
 }
+commits=$(git -C "$BUILD/linux" log --reverse --format='%H %s' base..HEAD)
+is 'the tree has a commit for each patch' "$(grep -c . <<<"$commits")" "$(grep -c '^[^#]' patches/linux/series)"
 while read -r commit subject; do
 	check "checkpatch $subject" patch_has_no_error "$commit"
-done < <(git -C "$BUILD/linux" log --reverse --format='%H %s' base..HEAD)
+done <<<"$commits"
 
 for file in $(ours "${QEMU_C[@]}"); do
 	check "checkpatch $file" "$BUILD/qemu/scripts/checkpatch.pl" --no-tree --quiet --terse --file "$file"
