@@ -6,9 +6,9 @@
 . "$(dirname "${BASH_SOURCE[0]}")/tap.sh"
 cd "$TOP" || exit
 
-# Lists our files that match the pathspecs, committed or not.
+# Lists our files that match the pathspecs, committed or not. Fails if there are none.
 ours() {
-	git ls-files --cached --others --exclude-standard -- "$@"
+	git ls-files --cached --others --exclude-standard -- "$@" | grep .
 }
 
 KERNEL_C=('arch/*.[ch]' 'include/*.h' 'kernel/*.[ch]' 'tools/perf/*.[ch]' 'tools/testing/*.[ch]')

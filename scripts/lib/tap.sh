@@ -2,6 +2,11 @@
 # shellcheck shell=bash
 # What a suite in tests/ needs to print TAP. A suite sources this file, which
 # leaves it in an empty directory of its own, and ends with tap_done.
+#
+# Two rules keep a broken tool from passing a check:
+# - If a $(...), a <(...) or another subshell ends with a failed command or pipeline, the next
+#   result is a failure. Write "$(failing COMMAND)" where the command is meant to fail.
+# - Empty text matches nothing. Use is_empty where no output is the right answer.
 
 . "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
@@ -12,18 +17,50 @@ rm -rf "$SCRATCH"
 mkdir -p "$SCRATCH"
 cd "$SCRATCH" || exit
 
+# Bash drops the status of a subshell whose output becomes an argument. So a subshell in which a
+# command fails writes to this file as it exits, unless it recovered or merely lost its reader.
+tap_errors=$SCRATCH.errors
+: >"$tap_errors"
+set -o errtrace -o pipefail
+trap 'tap_on_error "${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND"' ERR
+
+tap_on_error() {
+	tap_culprit=$1
+	[ "$BASHPID" -eq $$ ] || trap 'tap_on_exit $?' EXIT
+}
+
+tap_on_exit() {
+	local sigpipe=141
+	[ "$1" -eq 0 ] || [ "$1" -eq $sigpipe ] || echo "status $1 at $tap_culprit" >>"$tap_errors"
+}
+
+# failing COMMAND...: succeeds if COMMAND exits with an error, but not if it crashes or is missing.
+failing() {
+	local status=0
+	"$@" || status=$?
+	case $status in
+	0 | 12[67] | 13[2-9]) return 1 ;;
+	esac
+}
+
 # Prints its input as comments.
 diag() {
 	sed 's/^/# /'
 }
 
 pass() {
-	echo "ok $((++tap_count)) - $1"
+	if [ -s "$tap_errors" ]; then
+		fail "$1"
+	else
+		echo "ok $((++tap_count)) - $1"
+	fi
 }
 
 fail() {
 	echo "not ok $((++tap_count)) - $1"
 	tap_failed=1
+	diag <"$tap_errors"
+	: >"$tap_errors"
 }
 
 # skip NAME REASON
@@ -45,12 +82,33 @@ check() {
 
 # is NAME ACTUAL EXPECTED
 is() {
-	check "$1" diff -u --label expected --label actual <(echo "$3") <(echo "$2")
+	same_files "$1" <(echo "$2") <(echo "$3")
+}
+
+# same_files NAME ACTUAL EXPECTED: they have the same bytes, which are not all white space.
+same_files() {
+	check "$1" tap_compare "$2" "$3"
+}
+
+tap_compare() {
+	cat "$2" >"$SCRATCH.expected" || return
+	diff -au --label expected --label actual "$SCRATCH.expected" "$1" || return
+	LC_ALL=C grep -aq '[^[:space:]]' "$SCRATCH.expected" || { echo 'both sides are empty' && return 1; }
+}
+
+# is_empty NAME TEXT
+is_empty() {
+	if [ -z "$2" ]; then
+		pass "$1"
+	else
+		fail "$1"
+		{ echo 'expected nothing, but got:' && tail -n 60 <<<"$2"; } | diag
+	fi
 }
 
 # like NAME TEXT REGEX: some line of TEXT matches.
 like() {
-	if grep -qE -- "$3" <<<"$2"; then
+	if [ -n "$2" ] && [ -n "$3" ] && grep -qE -- "$3" <<<"$2"; then
 		pass "$1"
 	else
 		fail "$1"
@@ -104,6 +162,7 @@ gtest_as_tap() {
 }
 
 tap_done() {
+	[ ! -s "$tap_errors" ] || fail 'a command failed after the last check'
 	echo "1..$tap_count"
 	exit "$tap_failed"
 }

@@ -31,7 +31,7 @@ for program in "$programs"/{*_test,soak}; do
 	list "${program##*/}"
 done | sort >all
 
-is 'each command of each guest selects a test' "$(<idle)" ''
+is_empty 'each command of each guest selects a test' "$(cat idle)"
 is 'only IBS, which nothing here emulates, is left out' "$(comm -23 all run)" 'open_test: IBS needs allow-skid'
 
 for header in asm/perf_regs.h linux/perf_event.h; do

@@ -30,8 +30,8 @@ attr() {
 	local line field value values=()
 	line=$(perf evlist -v -i "$1.data" | head -n 1)
 	for field in "${@:2}"; do
-		value=$(grep -oP " $field: \K[^,]+" <<<"$line")
-		values+=("${value:-0}")
+		value=$(grep -oP " $field: \K[^,]+" <<<"$line") || value=0
+		values+=("$value")
 	done
 	echo "${values[*]}"
 }

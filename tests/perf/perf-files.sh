@@ -126,7 +126,7 @@ put_too_many() {
 	put_record 9 0x1000 6 0xa 2 2 0 1 1 2 3 4 0 0xadd1
 }
 put_file 176 put_too_many >damaged.data
-like 'a header that claims more than the attr allows is an error' "$(script damaged.data)" 'failed to process type: 9'
+like 'a header that claims more than the attr allows is an error' "$(failing script damaged.data)" 'failed to process type: 9'
 
 # perf regs
 mkdir beside linked elsewhere
@@ -141,9 +141,9 @@ is 'perf regs finds the program in PATH, and passes on arguments and status' \
 	"$(PATH=$PWD/elsewhere linked/perf regs dump -i 'a b'; echo $?)" "$PWD/elsewhere/perf-regs dump -i a b"$'\n3'
 cp elsewhere/perf-regs beside
 is 'perf regs prefers the one beside perf, and passes on --help' \
-	"$(PATH=$PWD/elsewhere linked/perf regs --help)" "$(pwd -P)/beside/perf-regs --help"
+	"$(PATH=$PWD/elsewhere failing linked/perf regs --help)" "$(pwd -P)/beside/perf-regs --help"
 
-is 'an unknown name is refused' "$(perf record --intr-regs=ax,zmm32 true 2>&1 | grep Unknown)" \
+is 'an unknown name is refused' "$(failing perf record --intr-regs=ax,zmm32 true 2>&1 | grep Unknown)" \
 	'Unknown register "zmm32", check man page or run "perf record -I?"'
 
 tap_done

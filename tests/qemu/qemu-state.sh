@@ -22,10 +22,10 @@ monitor() {
 		-machine q35 -smp 1,maxcpus=2 -monitor stdio -cpu "$1" 2>&1
 }
 
-like "an unknown profile is refused" "$(monitor max,pmu-profile=skylake)" 'skylake.*diamondrapids'
-like "an unknown option is refused" "$(monitor max,pmu-profile=amd,pmu-options=skid=1:slide=2)" 'slide.*skid'
-like "options need a profile" "$(monitor max,pmu-options=skid=1)" 'pmu-options needs pmu-profile'
-like "a profile needs -cpu max" "$(monitor qemu64,pmu-profile=amd)" 'pmu-profile needs .*-cpu max'
+like "an unknown profile is refused" "$(failing monitor max,pmu-profile=skylake)" 'skylake.*diamondrapids'
+like "an unknown option is refused" "$(failing monitor max,pmu-profile=amd,pmu-options=skid=1:slide=2)" 'slide.*skid'
+like "options need a profile" "$(failing monitor max,pmu-options=skid=1)" 'pmu-options needs pmu-profile'
+like "a profile needs -cpu max" "$(failing monitor qemu64,pmu-profile=amd)" 'pmu-profile needs .*-cpu max'
 like "migration is refused" "$(monitor max,pmu-profile=amd 'migrate file:state')" 'cannot be saved'
 like "a CPU that is plugged in gets the profile" "$(monitor max,pmu-profile=pantherlake \
 	'device_add max-x86_64-cpu,id=second,socket-id=0,core-id=1,thread-id=0' system_reset \

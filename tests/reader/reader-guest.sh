@@ -27,7 +27,7 @@ as_we_read() {
 # agree NAME FILE SIDE PATTERN: every value is perf's, and some sample matches the pattern.
 agree() {
 	as_we_read "$2" "$3" >ours
-	check "$1: every register is as perf script prints it" diff <(as_perf_reads "$2" "$3") ours
+	same_files "$1: every register is as perf script prints it" ours <(as_perf_reads "$2" "$3")
 	check "$1: the workload's values are among them" grep -qF -- "$4" ours
 }
 
@@ -76,8 +76,7 @@ is 'symbols are those of perf script' \
 	"$(perf-regs dump --format jsonl -i old.data 2>/dev/null | jq -r .sym | grep regloop | sort | uniq -c)" \
 	"$(perf script -i old.data -F ip,sym | awk '/regloop/ { print $2 }' | sort | uniq -c)"
 perf-regs dump --format jsonl -i branches.data 2>/dev/null | jq -r '.branches[] | "\(.from)/\(.to)"' | sort >ours
-check 'so are branch stacks' diff ours <(perf script -i branches.data -F brstack | grep -oE '0x\w+/0x\w+' | sort)
-check 'of which there are some' test -s ours
+same_files 'so are branch stacks' ours <(perf script -i branches.data -F brstack | grep -oE '0x\w+/0x\w+' | sort)
 
 perf-regs dump -i killed.data --as u64 >ours 2>errors
 is 'a killed perf gives status 1' $? 1

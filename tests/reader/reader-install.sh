@@ -29,7 +29,7 @@ is "the manual's example is the installed one" \
 	"$(tail -n +2 "$example/print-ax.cc")"
 
 page=$prefix/share/man/man1/perf-regs.1
-is 'the man page has no formatting errors' "$(groff -man -ww -z "$page" 2>&1)" ''
+is_empty 'the man page has no formatting errors' "$(groff -man -ww -z "$page" 2>&1)"
 # shellcheck source=tools/perf-regs/completion.bash
 . "$prefix/share/bash-completion/completions/perf-regs"
 
@@ -47,6 +47,6 @@ for command in record info dump report annotate diff check; do
 	options=$(perf-regs "$command" --help | grep -oE '^  -[^ ]*' | grep -oE -- '--[a-z-]+')
 	is "every option of $command completes" "$(completions "$command" --)" "$(xargs <<<"$options")"
 	is 'and is in the man page' \
-		"$(grep -vxFf <(sed 's/\\-/-/g' "$page" | grep -oE -- '--[a-z-]+') <<<"$options")" ''
+		"$(grep -xFf <(sed 's/\\-/-/g' "$page" | grep -oE -- '--[a-z-]+') <<<"$options")" "$options"
 done
 tap_done

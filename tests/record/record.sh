@@ -101,7 +101,7 @@ check 'the process is still there' kill $running
 sampled 'it needs no perf_event_open()' denied.data after_exec
 like 'and then check offers it' "$("$SUBJECTS/deny" perf_event_open perf-regs check)" '^  perf regs record -- COMMAND$'
 like 'where ptrace is denied, it says by what' \
-	"$("$SUBJECTS/deny" ptrace perf-regs record echo ran 2>&1)" 'cannot trace the command.*a seccomp filter'
+	"$(failing "$SUBJECTS/deny" ptrace perf-regs record echo ran 2>&1)" 'cannot trace the command.*a seccomp filter'
 like 'so it does under another tracer' "$(said -o outer.data perf-regs record true)" '^1 .*is tracing it already'
 
 public=$(mktemp -d)

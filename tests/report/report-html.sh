@@ -20,7 +20,7 @@ perf record -g -q -B -N --no-bpf-event -e instructions:u -c 1009 -m 4M --intr-re
 END
 mv perf.data "$NAME"
 perf-regs report -i "$NAME" --html page.html --format json >report.json
-check '--html - prints the page alone' cmp page.html <(perf-regs report -i "$NAME" --html -)
+same_files '--html - prints the page alone' <(perf-regs report -i "$NAME" --html -) page.html
 
 # The page may not run scripts, so another one looks into it.
 cat >inspect.html <<'END'

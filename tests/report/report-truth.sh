@@ -75,7 +75,7 @@ for precision in :u :upp; do
 		'.arguments[] | select(.parameter == "key") | {share: .invariance, samples}'
 
 	report healthy$precision
-	findings ''
+	is_empty "$step: no findings" "$(jq '.findings[]' report.json)"
 	is "$step: though its lanes were seen" "$(jq -r --argjson least $LEAST_SAMPLES \
 		'[.functions[] | select(.denormal.samples >= $least).symbol] | sort[]' report.json)" \
 		$'least_positive\nrectified_blend'

@@ -29,8 +29,8 @@ edit() { sed -i "s/^$1\$/$2/" "${3:-$tree/kernel/core.c}"; }
 first=$repo/patches/linux/core-First.patch
 second=$repo/patches/linux/core-Second.patch
 
-like "a missing source is named" "$(run linux-tree LINUX_SRC=absent.tar)" 'absent.tar: no such tarball'
-like "a failed stage names its log" "$(run linux-tree LINUX_SRC=Makefile)" 'log is .*linux-unpack.log'
+like "a missing source is named" "$(failing run linux-tree LINUX_SRC=absent.tar)" 'absent.tar: no such tarball'
+like "a failed stage names its log" "$(failing run linux-tree LINUX_SRC=Makefile)" 'log is .*linux-unpack.log'
 mkdir -p "$BUILD/linux.tmp/source/left-by-an-interruption"
 check "a tarball becomes the base, after failed tries" run linux-tree LINUX_SRC="$SCRATCH/upstream.tar.gz"
 check "a directory does too" run qemu-tree QEMU_SRC="$SCRATCH/upstream-1.0"
@@ -59,24 +59,24 @@ edit 10 ten
 run linux-refresh PATCH=First >/dev/null
 check "or to the one that PATCH names" grep -qx +ten "$first"
 edit 3 three "$tree/kernel/other.c"
-like "an edit without a patch is refused" "$(run refresh)" 'no patch touches kernel/other.c'
+like "an edit without a patch is refused" "$(failing run refresh)" 'no patch touches kernel/other.c'
 check "and stays" grep -qx three "$tree/kernel/other.c"
 in_tree commit -qa --fixup=HEAD~1
 seq 1 20 >"$repo/kernel/ours.c"
-like "assembly does not drop a commit" "$(run linux-tree)" 'not written back'
+like "assembly does not drop a commit" "$(failing run linux-tree)" 'not written back'
 run refresh >/dev/null
 check "a fixup goes to its patch" grep -qx +three "$first"
 
 edit 1 here "$repo/kernel/ours.c"
 edit 20 there "$tree/kernel/ours.c"
-like "assembly does not overwrite an edit" "$(run linux-tree)" 'edited there and changed here'
+like "assembly does not overwrite an edit" "$(failing run linux-tree)" 'edited there and changed here'
 run refresh >/dev/null
 is "refresh merges the two" "$(sed -n '1p;$p' "$repo/kernel/ours.c" "$tree/kernel/ours.c" -s)" \
 	$'here\nthere\nhere\nthere'
 
 edit 10 left "$repo/kernel/ours.c"
 edit 10 right "$tree/kernel/ours.c"
-like "a conflict is named" "$(run refresh)" 'kernel/ours.c was changed both here and in'
+like "a conflict is named" "$(failing run refresh)" 'kernel/ours.c was changed both here and in'
 is "and loses neither side" "$(sed -sn 10p {"$repo","$tree"}/kernel/ours.c)" $'left\nright'
 cp "$tree/kernel/ours.c" "$repo/kernel/ours.c"
 check "once they agree, refresh goes through" run refresh
@@ -94,7 +94,7 @@ is "the exporter is author and signs off" "$(git -C applied log -1 --format='%an
 
 cp -r upstream-1.0 upstream-2.0
 edit 28 moved upstream-2.0/kernel/core.c
-output=$(run linux-tree LINUX_SRC="$SCRATCH/upstream-2.0")
+output=$(failing run linux-tree LINUX_SRC="$SCRATCH/upstream-2.0")
 like "another base names the patch that fails" "$output" 'core-Second.patch does not apply'
 like "and the hunk" "$output" 'patch failed: kernel/core.c:27'
 in_tree rebase -q --onto base "$(in_tree rev-list --max-parents=0 HEAD)" >/dev/null

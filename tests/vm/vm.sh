@@ -65,12 +65,12 @@ contract() {
 	like "$name: perf does not throttle itself" "$(<seen/settings)" '^0$'
 	like "$name: --append adds to the kernel's arguments" "$(<seen/settings)" ' nmi_watchdog=0 .* vm_test=1$'
 	is "$name: tracefs and debugfs are mounted" "$(wc -l <seen/mounts)" 2
-	is "$name: HOME and /tmp are writable, and private" "$(<seen/scratch)$(ls /tmp/vm-test-file 2>/dev/null)" yes
+	is "$name: HOME and /tmp are writable, and private" "$(<seen/scratch)$(failing ls /tmp/vm-test-file 2>/dev/null)" yes
 	is "$name: a program of the host runs, with its libraries" "$(<seen/jq)" 42
 	like "$name: --log keeps the kernel's log" "$(<../log)" "Linux version $(sed 's/+/./g' seen/release) "
 	check "$name: a new file stays" cmp bytes $'copy of\nbytes'
 	is "$name: a change stays" "$(<appended)" $'text\nmore'
-	is "$name: a removal and a renaming stay" "$(ls -d removed old-name new-name 2>/dev/null)" new-name
+	is "$name: a removal and a renaming stay" "$(failing ls -d removed old-name new-name 2>/dev/null)" new-name
 	is "$name: a mode and a link stay" "$(stat -c %a mode) $(readlink link)" '751 appended'
 	is "$name: other files are left alone" "$(stat -c '%i %z' untouched)" "$untouched"
 }
@@ -89,6 +89,7 @@ done
 mkdir "$SCRATCH/work"
 cd "$SCRATCH/work" || exit
 
+status=0
 output=$("$VM" --smp 3 -- sh -c '
 	echo first; echo second >&2; echo third
 	nproc
@@ -96,8 +97,8 @@ output=$("$VM" --smp 3 -- sh -c '
 	head -n 1 "$1/Makefile"
 	perf record -q -e instructions true
 	echo last >/dev/stderr
-	touch ../outside "$1/outside" /outside 2>&-; kill -TERM $$' - "$TOP" 2>&1)
-is 'death by a signal is 128 plus its number' $? 143
+	touch ../outside "$1/outside" /outside 2>&-; kill -TERM $$' - "$TOP" 2>&1) || status=$?
+is 'death by a signal is 128 plus its number' "$status" 143
 mapfile -t lines <<<"$output"
 is 'output and errors that go to one place keep their order' "${lines[*]:0:3}" 'first second third'
 is '--smp sets the number of CPUs' "${lines[3]}" 3
@@ -105,7 +106,7 @@ is 'perf and perf-regs are ours' "${lines[*]:4:2}" "$(realpath "$BUILD"/bin/{per
 is "the host's files can be read" "${lines[6]}" "$(head -n 1 "$TOP/Makefile")"
 is 'writing to /dev/stderr loses nothing' "${lines[*]:7}" last
 is 'perf record leaves perf.data' "$(head -c 8 perf.data)" PERFILE2
-is "the host's files cannot be written" "$(ls ../outside "$TOP/outside" /outside 2>/dev/null)" ''
+is_empty "the host's files cannot be written" "$(failing ls ../outside "$TOP/outside" /outside 2>/dev/null)"
 
 output=$("$VM" --kernel "$BUILD/stock/vmlinuz-newest" --cpu nopmu -- sh -c 'perf version; jq -n 6*7; cat ../bytes >copy')
 like 'our perf travels to a kernel without 9p' "$output" '^perf version 6\.12'
@@ -113,8 +114,8 @@ like 'so does a program that a shell command names' "$output" '^42$'
 check 'and a file' cmp copy ../bytes
 
 cp "$BUILD/bzImage" ../kernel
-output=$("$VM" --kernel ../kernel <<<'grep " / " /proc/mounts; exit 5')
-is 'without a command, a shell runs the input' $? 5
+output=$("$VM" --kernel ../kernel <<<'grep " / " /proc/mounts; exit 5'; echo "status $?")
+like 'without a command, a shell runs the input' "$output" '^status 5$'
 like "--kernel mounts the host's files if the image can" "$output" ' / 9p ro,'
 
 output=$(perl -e '$| = 1; until (`cat typescript 2>&-` =~ /# /) { sleep 1; exit if ++$n > 300 }
@@ -145,8 +146,8 @@ cp -rL "$BUILD"/{bzImage,share} "$copy/build"
 cp -L "$BUILD/bin/qemu-system-x86_64" "$copy/build/bin"
 chmod -R a+rwX "$copy"
 output=$(cd "$copy/work" && BUILD=$copy/build "${as_user[@]}" ../scripts/vm -- \
-	sh -c 'echo text >file; perf' 2>&1)
-is 'a user other than root can run a guest' $? 127
+	sh -c 'echo text >file; perf' 2>&1; echo "status $?")
+like 'a user other than root can run a guest' "$output" '^status 127$'
 is 'and owns what it writes' "$(stat -c %u "$copy/work/file")" "$("${as_user[@]}" id -u)"
 like "the host's perf never stands in for ours" "$output" '^vm: perf is not built'
 
