@@ -112,15 +112,17 @@ like 'info says how to record registers' "$(regs info -i hostile.data)" 'perf re
 
 for command in info dump 'dump --format csv' 'dump --format jsonl' 'info --format json'; do
 	# shellcheck disable=SC2086 # several words
-	perf-regs $command -i hostile.data >output 2>&1
-	is "$command: names put no control or stray byte out" "$(LC_ALL=C.UTF-8 grep -acvx '[[:print:]]*' output)" 0
+	output=$(perf-regs $command -i hostile.data 2>&1 | tr '\0' '\1')
+	like "$command: prints a name that holds control bytes" "$output" '=1\+1,'
+	is "$command: and every byte of its output is printable" \
+		"$(LC_ALL=C.UTF-8 grep -ax '[[:print:]]*' <<<"$output")" "$output"
 done
 is 'such a name survives JSON' "$(regs dump --format jsonl -i hostile.data | jq -r .event)" \
 	$'=1+1,"\\\n\033[2J\xef\xbf\xbd\xc3\xa9'
 like 'and is no formula in CSV' "$(regs dump --format csv -i hostile.data)" "^7,7,,3,\"'=1\\+1,\"\""
 
-check 'many samples come out in file order' \
-	cmp <(regs dump --format csv -i many.data | tail -n +2 | cut -d, -f4) <(seq 0 $((MANY - 1)))
+same_files 'many samples come out in file order' \
+	<(regs dump --format csv -i many.data | tail -n +2 | cut -d, -f4) <(seq 0 $((MANY - 1)))
 
 is '2,000 missing binaries take a few lines' "$(status dump -i missing.data) $(wc -l <errors) $(tail -n 1 errors)" \
 	'0 11 perf-regs: warning: 1990 of the 2000 binaries with a problem are not listed'
@@ -178,7 +180,7 @@ shown=$(on_terminal 'slowly sleep 1 | perf-regs info -i - >/dev/null')
 like 'a long run shows progress on a terminal' "$shown" 'Receiving: [0-9]+ MiB'
 is 'and erases it' "${shown: -4}" $'\r\033[K'
 is 'but shows none elsewhere' "$(slowly sleep 1 | status info -i -) $(<errors)" '0 '
-like 'a terminal is not read as a recording' "$(on_terminal 'perf-regs info -i -')" 'is a terminal'
+like 'a terminal is not read as a recording' "$(failing on_terminal 'perf-regs info -i -')" 'is a terminal'
 
 exec 3> >(exec env --default-signal=INT perf-regs info --format json -i - >output)
 (slowly kill -INT $! >&3)
