@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <climits>
 
-#include "symbols/elf_file.h"
+#include "symbols/vdso.h"
 
 namespace perfregs::detail::recorder {
 namespace {
@@ -41,7 +41,7 @@ bool is_another_file(pid_t tid, const Mapping& mapping) {
 }
 
 std::string_view vdso_build_id(const Mapping& mapping) {
-  static const std::unique_ptr<ElfFile> kOwn = ElfFile::own_vdso();
+  static const std::unique_ptr<ElfFile> kOwn = running_vdso(true);
   // 32-bit processes have another.
   const bool same = kOwn != nullptr && mapping.path == "[vdso]" && mapping.start > UINT32_MAX;
   return same ? kOwn->build_id() : std::string_view();
