@@ -14,6 +14,7 @@
 namespace perfregs::test {
 
 using namespace detail;
+namespace x86 = perfregs::x86;
 
 using Kind = Finding::Kind;
 using Kinds = std::vector<Kind>;
@@ -36,7 +37,7 @@ inline uint64_t at(const char* function, unsigned n = 0) {
   static void* const library = dlopen(SUBJECT_PATH, RTLD_LAZY);
   const auto* const code = static_cast<const uint8_t*>(dlsym(library, function));
   uint64_t offset = 1;
-  while (n-- != 0) offset += x86::instruction_set(true).step({{code + offset, 15}})->length;
+  while (n-- != 0) offset += detail::x86::instruction_set(true).step({{code + offset, 15}})->length;
   return kBase + Subject::offset_of(function) + offset;
 }
 

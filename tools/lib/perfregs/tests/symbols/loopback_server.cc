@@ -46,7 +46,7 @@ void LoopbackServer::answer(int connection) const {
   const size_t start = request.find('/') + 1;
   const std::string path = request.substr(start, request.find(' ', start) - start);
   const std::string body = path.starts_with("buildid/") && path.find("..") == std::string::npos
-                               ? read_file(root_ / path)
+                               ? detail::read_file(root_ / path)
                                : "";
   const std::string reply =
       fmt::format("HTTP/1.1 {}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{}",

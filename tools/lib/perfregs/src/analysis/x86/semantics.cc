@@ -5,6 +5,7 @@
 #include <array>
 
 #include "analysis/x86/mnemonic.h"
+#include "analysis/x86/x86.h"
 
 namespace perfregs::detail::x86 {
 namespace {
