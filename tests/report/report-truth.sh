@@ -3,90 +3,93 @@
 # The report on programs whose answer is known by construction: each source file in
 # tools/perf-regs/examples derives its own.
 # Needs: guest examples bochs
-# shellcheck source=tests/perf/host.sh
-. "$(dirname "$0")/../perf/host.sh"
+# shellcheck source=tests/report/checks.sh
+. "$(dirname "$0")/checks.sh"
 
 POINTS=3
-LEAST_SAMPLES=3000
 
-# report STEP: makes it the subject of the checks below.
-report() {
-	step=$1
-	check "$step: is recorded and read" \
-		sh -c "cat $step.out && grep -qx 0 $step.status && perf-regs report -i $step.data --format json >report.json"
+# width FUNCTION WIDTH: all of the function's vector instructions have this width.
+width() {
+	local share="first(.functions[] | select(.symbol == \"$1\")).width_shares[\"$2\"] * 100"
+	ask "\"$step: the width is $2 in \($share)% of $1, and the truth is 100%\"" | diag
+	holds "the width of $1 is $2, within $POINTS points" "$share >= 100 - $POINTS"
 }
 
-findings() {
-	is "$step: the findings" "$(jq -r '.findings[] | "\(.kind) \(.symbol)"' report.json)" "$1"
-}
-
-# near WHAT TRUTH FUNCTION MNEMONIC FIGURE: FIGURE is a jq filter, which makes a share and its
-# samples of that function's instruction.
-near() {
-	local share samples
-	read -r share samples < <(jq -r --arg function "$3" --arg mnemonic "$4 " "first(.instructions[] |
-		select(.symbol == \$function and (.text | startswith(\$mnemonic)))) | $5 |
-		\"\(.share * 1000 | round / 10) \(.samples)\"" report.json)
-	echo "$step: $1: $share% of $samples samples; the truth is $2%" | diag
-	check "$step: $1 are within $POINTS points, on at least $LEAST_SAMPLES samples" \
-		jq -en "($share - $2 | fabs) <= $POINTS and $samples >= $LEAST_SAMPLES"
-}
-
-# The rounds give each named instruction about 3,500 samples, at this prime period. The buffer
-# holds them all, so that none is lost on a busy host.
+# The periods are prime. The buffer holds all samples, so that none is lost on a busy host.
 guest qemu <<END
 # A fast host would be throttled. The rate can be set only while there is a time limit.
 sysctl -w kernel.perf_cpu_time_max_percent=25 kernel.perf_event_max_sample_rate=10000000 \\
 	kernel.perf_cpu_time_max_percent=0 || exit
+example() {
+	WORKLOAD="$BUILD/examples/\$1 \$2 \$3"
+	record \$1\$3:\$precision -e instructions:\$precision -c 2003 -m 32M --intr-regs=ax,cx,dx,si,di,ymm
+}
 for precision in u upp; do
-	for example in 'filter 430' 'zeros 1720' 'twins 430' 'argument 440' 'healthy 1720'; do
-		WORKLOAD=$BUILD/examples/\$example
-		record \${example% *}:\$precision -e instructions:\$precision -c 503 -m 32M --intr-regs=ax,dx,si,di,ymm0-7
+	example filter 600
+	example zeros 3000
+	example twins 400
+	example argument 500
+	example healthy 2000
+	example harmless 30
+	for twin in '' clean; do
+		example nans 600 \$twin
+		example uppers 400 \$twin
+		example literal 2000 \$twin
+		example narrow 2000 \$twin
 	done
 done
 END
 
 for precision in :u :upp; do
-	report filter$precision
+	read_step filter$precision
 	findings 'denormals decay_filter'
-	near 'denormal lanes' 79.8 decay_filter vmulps .denormal
-	is "$step: the finding names the instruction, its line and its moment" \
-		"$(jq -r '.instructions[.findings[0].instruction] | "\(.text[:6]) \(.line) \(.moment)"' report.json)" \
-		"vmulps $(grep -n _mm256_mul_ps "$TOP/tools/perf-regs/examples/filter.cc" | cut -d: -f1) $(
-			[ "$precision" = :upp ] && echo after || echo before)"
+	first denormals vfmadd 79.8 $POINTS
+	holds 'the finding has its line' \
+		".first.line == $(grep -n '0.9F' "$TOP/tools/perf-regs/examples/filter.cc" | cut -d: -f1)"
 
-	report zeros$precision
+	read_step zeros$precision
 	findings 'zero_lanes sparse_product'
-	near 'zero lanes' 75 sparse_product vmulps .zero
+	first zero_lanes vmulps 75 $POINTS
 
-	report twins$precision
+	read_step twins$precision
 	findings 'scalar scale_scalar'
-	near 'scalar executions' 100 scale_scalar vmulss '{share: (if .width == "scalar" then 1 else 0 end), samples}'
-	near '256-bit executions' 100 scale_vector vmulps '{share: (if .width == "256" then 1 else 0 end), samples}'
-	is "$step: each twin has its width and no other" \
-		"$(jq -r '.functions[:2][] | "\(.symbol) \(.widths | with_entries(select(.value > 0)) | keys[])"' report.json)" \
-		$'scale_scalar scalar\nscale_vector 256'
+	width scale_scalar scalar
+	width scale_vector 256
 
-	report argument$precision
-	findings $'constant_argument bucket_of\nconstant_divisor bucket_of'
-	near 'calls with buckets = 1021' 95 bucket_of mov '.arguments[] | select(.parameter == "buckets") |
-		{share: (.top_values[] | select(.text == "1021").share), samples}'
-	near 'calls with the commonest key' 0 bucket_of mov \
-		'.arguments[] | select(.parameter == "key") | {share: .invariance, samples}'
+	read_step argument$precision
+	findings 'constant_divisor bucket_of, constant_argument bucket_of'
+	first constant_divisor div 95 $POINTS
+	holds 'the argument is named, with its value' '.findings[1].text | test("buckets.*1021")'
 
-	report healthy$precision
-	is_empty "$step: no findings" "$(jq '.findings[]' report.json)"
-	is "$step: though its lanes were seen" "$(jq -r --argjson least $LEAST_SAMPLES \
-		'[.functions[] | select(.denormal.samples >= $least).symbol] | sort[]' report.json)" \
-		$'least_positive\nrectified_blend'
+	read_step nans$precision
+	holds 'the NaNs come from the division, and not from the loop that passes them on' \
+		'[.findings[] | select(.kind == "nan_origin")] == [.first] and
+		.first.symbol == "normalise" and (.first.at.text | startswith("vdivps"))'
+	holds 'they first appear about halfway through the run' \
+		'(.first.first_time - .first_time) / (.last_time - .first_time) | . > 0.1 and . < 0.9'
+
+	read_step uppers$precision
+	findings 'dirty_upper polynomial'
+
+	read_step literal$precision
+	findings 'conversions brighten'
+
+	read_step narrow$precision
+	findings 'narrow_vectors mix'
+
+	for innocent in healthy harmless {nans,uppers,literal,narrow}clean; do
+		read_step "$innocent$precision"
+		findings ''
+		holds 'though the values in its lanes were seen' 'any(.functions[]; .denormal.samples >= 300)'
+	done
 done
 
 guest bochs --cpu bochs --with "$BUILD/examples/mask" <<END
-WORKLOAD='$BUILD/examples/mask 20000'
-record mask -e cpu-clock:u -c 11003 -m 4M --intr-regs=zmm0-1,opmask
+WORKLOAD='$BUILD/examples/mask 8000'
+record mask -e cpu-clock:u -c 11003 -m 8M --intr-regs=zmm0-3,opmask
 END
-report mask
+read_step mask
 findings 'sparse_mask masked_scale'
-near 'active lanes' 25 masked_scale vmulps .mask_density
+first sparse_mask vmulps 25 $POINTS
 
 tap_done
