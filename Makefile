@@ -41,7 +41,7 @@ HASH := \#
 all: $(ALL) ## Build the kernel, perf, QEMU and perf-regs
 
 test: packages-test $(call needs,$(or $(TESTS),*)) ## Lint and run every test; TESTS= picks suites
-	@CORPUS='$(abspath $(CORPUS))' scripts/run-tests $(TESTS:%='%')
+	@CORPUS='$(abspath $(CORPUS))' SILICON='$(abspath $(SILICON))' scripts/run-tests $(TESTS:%='%')
 
 lint: packages-test $(call needs,lint-*) ## Run the linters and type checkers
 	@CORPUS= scripts/run-tests 'lint-*'
