@@ -12,3 +12,15 @@ $(BUILD)/examples/%: tools/perf-regs/examples/%.cc tools/perf-regs/examples/exam
 		scripts/make/examples.mk | packages-tools
 	@mkdir -p $(@D)
 	@$(STAGE) example-$* ccache $(CXX) $(EXAMPLE_FLAGS) -o $@ $<
+
+# The programs of tests/programs that are not scripts.
+.PHONY: programs
+programs: $(BUILD)/programs/damping
+
+PROGRAM_FLAGS := -std=c++20 -O2 -g -mavx2 -mfma -DNDEBUG -Wall -Wextra -Werror -fno-omit-frame-pointer \
+	-isystem /usr/include/eigen3
+
+$(BUILD)/programs/%: tests/programs/%.cc scripts/make/examples.mk | packages-test
+	@mkdir -p $(@D)
+	@printf '%s\n' $(PROGRAM_FLAGS) >$(@D)/compile_flags.txt
+	@$(STAGE) program-$* ccache $(CXX) $(PROGRAM_FLAGS) -o $@ $<
