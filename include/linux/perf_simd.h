@@ -94,17 +94,25 @@ static inline bool perf_simd_can_be_precise(const struct perf_event *event, unsi
 	return !(perf_simd_parts(event) & ~recorded) || event->simd->allow_skid;
 }
 
+enum perf_simd_source {
+	/* The user state of the current task, wherever it is now */
+	PERF_SIMD_FROM_TASK,
+	/* The registers, whoever left something in them */
+	PERF_SIMD_FROM_CPU,
+	/* The registers, but only while they hold the task's user state */
+	PERF_SIMD_FROM_CPU_IF_TASKS,
+};
+
 /**
  * struct perf_simd_capture - an order for one side of a sample
  * @view: where to add the parts
  * @parts: the parts to get
- * @of_task: get the user state of the current task, wherever it is now, and
- *	not what happens to be in the registers
+ * @source: where to get them
  */
 struct perf_simd_capture {
 	struct perf_simd_view	view;
 	unsigned int		parts;
-	bool			of_task;
+	enum perf_simd_source	source;
 };
 
 /* The architecture provides these. */

@@ -22,6 +22,16 @@ static inline void perf_sample_rewind(struct perf_sample_data *data, struct perf
 	data->dyn_size = mark.dyn_size;
 }
 
+/* The fields of a sample that show the registers or the memory of a task */
+#define PERF_SAMPLE_TASK_STATE \
+	(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_STACK_USER)
+
+/* A tracepoint can fire in one task, and be delivered to the events of another. */
+static inline bool perf_may_see_current(const struct perf_event *event)
+{
+	return !event->own_task_only || READ_ONCE(event->ctx->task) == current;
+}
+
 #ifdef CONFIG_HAVE_PERF_SIMD_REGS
 
 #include <linux/perf_simd.h>

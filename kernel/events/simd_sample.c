@@ -108,13 +108,19 @@ static unsigned int narrowest_width(const struct perf_simd_view *view,
 }
 
 /* Takes what the PMU recorded for a side, and orders the rest. */
-static void plan_side(struct perf_simd_capture *side, const struct perf_simd_request *req,
+static void plan_side(struct perf_simd_capture *side, const struct perf_event *event,
 		      enum perf_simd_side which, const struct perf_sample_data *data,
 		      bool in_user)
 {
+	const struct perf_simd_request *req = event->simd;
+
 	side->view.present = 0;
 	side->parts = req->side[which].parts;
-	side->of_task = which == PERF_SIMD_USER || in_user;
+	if (which == PERF_SIMD_USER || in_user)
+		side->source = PERF_SIMD_FROM_TASK;
+	else
+		side->source = event->own_task_only ? PERF_SIMD_FROM_CPU_IF_TASKS :
+						      PERF_SIMD_FROM_CPU;
 
 	/* A record from the kernel says nothing about the user side. */
 	if ((data->sample_flags & __PERF_SAMPLE_RECORDED_REGS) &&
@@ -122,9 +128,14 @@ static void plan_side(struct perf_simd_capture *side, const struct perf_simd_req
 		side->view = *data->recorded_regs;
 		side->view.present = perf_simd_usable_parts(&req->side[which], side->view.present);
 		side->parts = req->allow_skid ? side->parts & ~side->view.present : 0;
+
+		/* Nor does it say whose state the registers held. */
+		if (side->source == PERF_SIMD_FROM_CPU_IF_TASKS)
+			side->view.present &= PERF_SIMD_TASK_PARTS;
 	}
 
-	if ((data->sample_flags & __PERF_SAMPLE_LATE) || (side->of_task && !is_user_task(current)))
+	if ((data->sample_flags & __PERF_SAMPLE_LATE) || !perf_may_see_current(event) ||
+	    (side->source != PERF_SIMD_FROM_CPU && !is_user_task(current)))
 		side->parts = 0;
 }
 
@@ -178,11 +189,9 @@ void perf_simd_prepare(struct perf_sample_data *data, struct perf_event *event,
 	sides[PERF_SIMD_USER].parts = 0;
 	sides[PERF_SIMD_INTR].parts = 0;
 	if (user)
-		plan_side(&sides[PERF_SIMD_USER], event->simd, PERF_SIMD_USER, data,
-			  user_mode(regs));
+		plan_side(&sides[PERF_SIMD_USER], event, PERF_SIMD_USER, data, user_mode(regs));
 	if (intr)
-		plan_side(&sides[PERF_SIMD_INTR], event->simd, PERF_SIMD_INTR, data,
-			  user_mode(regs));
+		plan_side(&sides[PERF_SIMD_INTR], event, PERF_SIMD_INTR, data, user_mode(regs));
 
 	if (sides[PERF_SIMD_USER].parts || sides[PERF_SIMD_INTR].parts)
 		perf_arch_simd_capture(sides, scratch_slot());

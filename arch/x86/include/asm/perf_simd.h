@@ -14,6 +14,9 @@ enum perf_x86_simd_part {
 	PERF_SIMD_NR_PARTS
 };
 
+/* The kernel has no shadow stack, so SSP is the task's in any mode. */
+#define PERF_SIMD_TASK_PARTS		(1U << PERF_X86_PART_SSP)
+
 /* XMM is in two banks: the old mask bits reach it too. */
 #define PERF_SIMD_NR_BANKS		(PERF_SIMD_NR_PARTS + 1)
 

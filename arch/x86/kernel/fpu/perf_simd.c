@@ -93,6 +93,10 @@ static bool save_live_state(union fpregs_state *state, unsigned int parts)
 	for (; parts; parts &= parts - 1)
 		xfeatures |= BIT(part_xfeature[__ffs(parts)]);
 
+	/* A 32-bit XSAVE skips vectors 8-31, where an earlier sample had other parts. */
+	if (IS_ENABLED(CONFIG_X86_32))
+		memset(state, 0, perf_arch_simd_scratch_size());
+
 	/* XSAVE keeps the bits of what XCR0 lacks, and a guest's XCR0 may be loaded. */
 	state->xsave.header.xfeatures = 0;
 	XSTATE_XSAVE(&state->xsave, xfeatures, 0, err);
@@ -130,9 +134,11 @@ void perf_arch_simd_capture(struct perf_simd_capture *sides, void *scratch)
 
 		live[i] = side->parts;
 		if (saved && side->parts) {
-			/* The kernel has no shadow stack, so SSP is always the task's. */
-			live[i] &= side->of_task ? 0 : ~BIT(PERF_X86_PART_SSP);
-			add_parts(&side->view, saved, side->parts & ~live[i]);
+			bool of_task = side->source == PERF_SIMD_FROM_TASK;
+
+			add_parts(&side->view, saved,
+				  side->parts & (of_task ? ~0U : PERF_SIMD_TASK_PARTS));
+			live[i] &= side->source == PERF_SIMD_FROM_CPU ? ~PERF_SIMD_TASK_PARTS : 0;
 		}
 		all_live |= live[i];
 	}
