@@ -108,11 +108,13 @@ enum perf_simd_source {
  * @view: where to add the parts
  * @parts: the parts to get
  * @source: where to get them
+ * @word: room for a part that has to be widened to 64 bits
  */
 struct perf_simd_capture {
 	struct perf_simd_view	view;
 	unsigned int		parts;
 	enum perf_simd_source	source;
+	u64			word;
 };
 
 /* The architecture provides these. */

@@ -23,6 +23,8 @@
 #define BASIC		(BIT_ULL(63) | MODE64)
 #define ALL_XER		(XMM | YMMH | EGPR | OPMASK | ZMMH | HI16)
 
+#define RECORDED_PARTS	((BIT(PERF_SIMD_NR_PARTS) - 1) & ~BIT(PERF_X86_PART_MXCSR))
+
 #define ADAPTIVE(groups, size)	((groups) | (u64)(size) << 48)
 
 struct fixture {
@@ -183,7 +185,7 @@ static void arch_every_group(struct kunit *test)
 	EXPECT_AT(&gprs->di, 200);
 	EXPECT_AT(&gprs->r8, 208);
 
-	KUNIT_EXPECT_EQ(test, f->record.regs.present, BIT(PERF_SIMD_NR_PARTS) - 1);
+	KUNIT_EXPECT_EQ(test, f->record.regs.present, RECORDED_PARTS);
 	EXPECT_PART(SSP, 272);
 	EXPECT_PART(XMM, 304);
 	EXPECT_PART(YMMH, 560);
@@ -209,7 +211,7 @@ static void arch_unused_state_is_zero(struct kunit *test)
 	for (unused = 0; unused < ARRAY_SIZE(xfeature); unused++) {
 		put(f, 288, ~BIT_ULL(xfeature[unused]));
 		ASSERT_ARCH(first(f, 3360), PEBS_RECORD);
-		KUNIT_EXPECT_EQ(test, f->record.regs.present, BIT(PERF_SIMD_NR_PARTS) - 1);
+		KUNIT_EXPECT_EQ(test, f->record.regs.present, RECORDED_PARTS);
 		for (part = 0; part < ARRAY_SIZE(xfeature); part++)
 			KUNIT_EXPECT_EQ(test, !f->record.regs.part[part], part == unused);
 		EXPECT_AT(f->record.lbr, 2592);

@@ -11,6 +11,7 @@ enum perf_x86_simd_part {
 	PERF_X86_PART_ZMMH,		/* bits 511:256 of vectors 0-15 */
 	PERF_X86_PART_HI16_ZMM,		/* all of vectors 16-31 */
 	PERF_X86_PART_SSP,
+	PERF_X86_PART_MXCSR,		/* in no PEBS record */
 	PERF_SIMD_NR_PARTS
 };
 

@@ -24,6 +24,7 @@ const struct perf_reg_bank perf_arch_reg_banks[PERF_SIMD_NR_BANKS] = {
 	BANK(LEGACY,	XMM,		PERF_REG_X86_XMM0,	32, 0, 1),
 	BANK(SCALAR,	EGPR,		PERF_REG_X86_R16,	16, 0, 1),
 	BANK(SCALAR,	SSP,		PERF_REG_X86_SSP,	 1, 0, 1),
+	BANK(SCALAR,	MXCSR,		PERF_REG_X86_MXCSR,	 1, 0, 1),
 	BANK(VECTOR,	XMM,		0,			16, 0, 2),
 	BANK(VECTOR,	YMMH,		0,			16, 2, 2),
 	BANK(VECTOR,	ZMMH,		0,			16, 4, 4),
@@ -39,19 +40,23 @@ static const u8 part_xfeature[PERF_SIMD_NR_PARTS] = {
 	[PERF_X86_PART_ZMMH]		= XFEATURE_ZMM_Hi256,
 	[PERF_X86_PART_HI16_ZMM]	= XFEATURE_Hi16_ZMM,
 	[PERF_X86_PART_SSP]		= XFEATURE_CET_USER,
+	[PERF_X86_PART_MXCSR]		= XFEATURE_SSE,
 };
 
 unsigned int perf_arch_simd_parts(void)
 {
 	unsigned int part, parts = 0;
+	u64 xfeatures = fpu_kernel_cfg.default_features;
 
 	if (!use_xsave())
-		return use_fxsr() && boot_cpu_has(X86_FEATURE_XMM) ? BIT(PERF_X86_PART_XMM) : 0;
+		xfeatures = use_fxsr() && boot_cpu_has(X86_FEATURE_XMM) ? XFEATURE_MASK_SSE : 0;
 
 	for (part = 0; part < PERF_SIMD_NR_PARTS; part++) {
-		if (fpu_kernel_cfg.default_features & BIT_ULL(part_xfeature[part]))
+		if (xfeatures & BIT_ULL(part_xfeature[part]))
 			parts |= BIT(part);
 	}
+	if (!IS_ENABLED(CONFIG_PERF_SIMD_REGS_FLAGS))
+		parts &= ~BIT(PERF_X86_PART_MXCSR);
 	if (!cpu_feature_enabled(X86_FEATURE_USER_SHSTK))
 		parts &= ~BIT(PERF_X86_PART_SSP);
 	return parts;
@@ -117,10 +122,24 @@ static const void *find_part(union fpregs_state *state, unsigned int part)
 	return cet && (cet->user_cet & CET_SHSTK_EN) ? &cet->user_ssp : NULL;
 }
 
-static void add_parts(struct perf_simd_view *view, union fpregs_state *state, unsigned int parts)
+/* Only the compacted format leaves MXCSR out, when it has its initial value. */
+static u32 find_mxcsr(union fpregs_state *state)
 {
-	for (; parts; parts &= parts - 1)
-		perf_simd_view_set(view, __ffs(parts), find_part(state, __ffs(parts)));
+	if (cpu_feature_enabled(X86_FEATURE_XCOMPACTED) &&
+	    !(state->xsave.header.xfeatures & XFEATURE_MASK_SSE))
+		return MXCSR_DEFAULT;
+	return state->fxsave.mxcsr;
+}
+
+static void add_parts(struct perf_simd_capture *side, union fpregs_state *state, unsigned int parts)
+{
+	if (parts & BIT(PERF_X86_PART_MXCSR)) {
+		side->word = find_mxcsr(state);
+		perf_simd_view_set(&side->view, PERF_X86_PART_MXCSR, &side->word);
+	}
+
+	for (parts &= ~BIT(PERF_X86_PART_MXCSR); parts; parts &= parts - 1)
+		perf_simd_view_set(&side->view, __ffs(parts), find_part(state, __ffs(parts)));
 }
 
 void perf_arch_simd_capture(struct perf_simd_capture *sides, void *scratch)
@@ -136,7 +155,7 @@ void perf_arch_simd_capture(struct perf_simd_capture *sides, void *scratch)
 		if (saved && side->parts) {
 			bool of_task = side->source == PERF_SIMD_FROM_TASK;
 
-			add_parts(&side->view, saved,
+			add_parts(side, saved,
 				  side->parts & (of_task ? ~0U : PERF_SIMD_TASK_PARTS));
 			live[i] &= side->source == PERF_SIMD_FROM_CPU ? ~PERF_SIMD_TASK_PARTS : 0;
 		}
@@ -147,5 +166,5 @@ void perf_arch_simd_capture(struct perf_simd_capture *sides, void *scratch)
 		return;
 
 	for (i = 0; i < PERF_SIMD_NR_SIDES; i++)
-		add_parts(&sides[i].view, scratch, live[i]);
+		add_parts(&sides[i], scratch, live[i]);
 }

@@ -31,13 +31,17 @@ static const char * const extra_names[] = {
 	[PERF_REG_X86_R16] = "R16", "R17", "R18", "R19", "R20", "R21", "R22", "R23",
 	[PERF_REG_X86_R24] = "R24", "R25", "R26", "R27", "R28", "R29", "R30", "R31",
 	[PERF_REG_X86_SSP] = "SSP",
+	[PERF_REG_X86_MXCSR] = "MXCSR",
 };
 
-static const u64 extra_groups[] = { PERF_X86_EGPRS_MASK, BIT_ULL(PERF_REG_X86_SSP), 0 };
+static const u64 extra_groups[] = {
+	PERF_X86_EGPRS_MASK, BIT_ULL(PERF_REG_X86_SSP), BIT_ULL(PERF_REG_X86_MXCSR), 0
+};
 
 const struct simd_arch simd_arch__x86 = {
 	.classes = classes,
-	.extra_mask = PERF_X86_EGPRS_MASK | BIT_ULL(PERF_REG_X86_SSP),
+	.extra_mask = PERF_X86_EGPRS_MASK | BIT_ULL(PERF_REG_X86_SSP) |
+		      BIT_ULL(PERF_REG_X86_MXCSR),
 	.extra_names = extra_names,
 	.extra_groups = extra_groups,
 	.legacy_mask = PERF_REG_EXTENDED_MASK,
