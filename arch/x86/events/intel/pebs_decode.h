@@ -60,7 +60,7 @@ struct pebs_mem {
  * @ip: the instruction that caused the event
  * @tsc: when
  * @retire_latency: 0 if not measured
- * @compat: the CPU is known not to have been in 64-bit mode
+ * @compat: the record has a flag for 64-bit mode, and that is clear
  * @orphans: fragments of no record were stepped over; also valid after PEBS_END
  * @address: the data address, if there is @mem
  * @mem: NULL if the record lacks the group, like @gprs and @lbr

@@ -239,7 +239,7 @@ int pebs_drain(struct pt_regs *iregs, struct perf_sample_data *data)
 		.iregs		= iregs,
 		.enabled	= cpuc->pebs_enabled & (BIT_ULL(NR_COUNTERS) - 1),
 	};
-	struct pebs_span buffer;
+	struct pebs_span buffer, written;
 	bool full = false;
 	int idx, served;
 	u64 left;
@@ -254,6 +254,7 @@ int pebs_drain(struct pt_regs *iregs, struct perf_sample_data *data)
 	barrier();
 
 	buffer = x86_pmu.arch_pebs ? arch_pebs_take_buffer(cpuc, &full) : take_ds_buffer(cpuc->ds);
+	written = buffer;
 	count_records(&drain, &buffer, full);
 	served = hweight64(drain.with_records | drain.with_losses);
 
@@ -262,6 +263,10 @@ int pebs_drain(struct pt_regs *iregs, struct perf_sample_data *data)
 		update_event(&drain, idx);
 
 	emit_samples(&drain, buffer, data);
+
+	/* A later record may leave bytes unwritten, which must not be another task's. */
+	if (x86_pmu.arch_pebs)
+		memset((void *)written.at, 0, written.end - written.at);
 
 	barrier();
 	__this_cpu_write(drain_cpu.busy, false);

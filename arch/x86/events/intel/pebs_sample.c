@@ -59,6 +59,16 @@ static bool entered_kernel(const struct pebs_record *record)
 	return record->gprs && kernel_ip(record->gprs->ip) && !kernel_ip(record->ip);
 }
 
+/*
+ * No driver that has run on silicon reads the record's flag, so it is not enough
+ * by itself: 64-bit code must never lose the upper halves of its registers.
+ */
+static bool in_32bit_code(const struct pebs_record *record)
+{
+	return unlikely(record->compat) && !upper_32_bits(record->ip) &&
+	       !user_64bit_mode(task_pt_regs(current));
+}
+
 static void fill_regs(struct perf_event *event, const struct pebs_record *record,
 		      struct pt_regs *iregs, struct perf_sample_data *data, struct pt_regs *regs)
 {
@@ -71,7 +81,7 @@ static void fill_regs(struct perf_event *event, const struct pebs_record *record
 	if (gprs) {
 		regs->flags = gprs->flags;
 		if (event->attr.sample_type & (PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_REGS_USER))
-			fill_gprs(regs, gprs, record->compat);
+			fill_gprs(regs, gprs, in_32bit_code(record));
 		/* SYSCALL leaves the user's stack in place, but INT does not. */
 		if (unlikely(entered_kernel(record)) && kernel_ip(gprs->sp) &&
 		    event->attr.exclude_kernel)
@@ -93,10 +103,7 @@ static bool has_user_shadow_stack(void)
 #endif
 }
 
-/*
- * In 32-bit code the CPU may leave vectors 8-31 and R16-R31 unwritten, and the
- * buffer then has another task's there.
- */
+/* In 32-bit code, what the CPU records for vectors 8-31 and R16-R31 is undefined. */
 static void clear_64bit_regs(struct perf_simd_view *view)
 {
 	const struct perf_reg_bank *bank;
@@ -123,7 +130,7 @@ static void fill_simd(struct pebs_record *record, struct perf_sample_data *data,
 	else if (entered_kernel(record))
 		record->regs.present &= ~BIT(PERF_X86_PART_SSP);
 
-	if (record->compat)
+	if (in_32bit_code(record))
 		clear_64bit_regs(&record->regs);
 
 	data->recorded_regs = &record->regs;
