@@ -2,6 +2,7 @@
 // Runs the kernel's PEBS decoder in user space, and holds it to what it promises for any input.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -57,6 +58,8 @@ inline Decoded decode_all(Format format, std::span<const std::uint8_t> bytes) {
     require_within(record.mem, sizeof(pebs_mem), used);
     require_within(record.gprs, sizeof(pebs_gprs), used);
     require_within(record.lbr, std::size_t{record.nr_lbr} * PEBS_LBR_ENTRY_SIZE, used);
+    if (record.counted != 0)
+      require_within(record.counts, 8 * std::size_t(std::popcount(record.counted)), used);
     for (unsigned part = 0; part < PERF_SIMD_NR_PARTS; ++part) {
       if ((record.regs.present >> part & 1) != 0)
         require_within(record.regs.part[part], kPartSize[part], used);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <optional>
 #include <random>
 
@@ -21,7 +22,8 @@ constexpr std::uint64_t bit(unsigned n) { return std::uint64_t{1} << n; }
 // Where the encoder put a record's groups, in words from the start of the buffer.
 struct Placed {
   std::size_t ip = 0, end = 0;
-  std::optional<std::size_t> mem, gprs, lbr;
+  std::optional<std::size_t> mem, gprs, lbr, counts;
+  std::uint64_t counted = 0;
   unsigned nr_lbr = 0, present = 0;
   std::array<std::optional<std::size_t>, PERF_SIMD_NR_PARTS> part;
 };
@@ -52,10 +54,18 @@ class Encoder {
     return at;
   }
 
+  void append_counts(Placed& record) {
+    const bool metrics = flip();
+    record.counted = random_() & 0x7f000003ff;
+    words.push_back(record.counted);
+    words.push_back(metrics ? 3 : 0);
+    record.counts = append(8 * std::size_t(std::popcount(record.counted) + (metrics ? 2 : 0)));
+  }
+
   Placed adaptive() {
     Placed record;
     const std::size_t head = append(32);
-    const std::uint64_t groups = random_() % 16, last_lbr = random_() % 32;
+    const std::uint64_t groups = random_() % 32, last_lbr = random_() % 32;
     record.ip = head + 1;
     if ((groups & 1) != 0) record.mem = append(32) + 1;
     if ((groups & 2) != 0) record.gprs = append(144);
@@ -64,6 +74,7 @@ class Encoder {
       record.nr_lbr = last_lbr + 1;
       record.lbr = append(24 * (last_lbr + 1));
     }
+    if ((groups & 16) != 0) append_counts(record);
     words[head] = groups | last_lbr << 24 | (words.size() - head) * 8 << 48;
     return record;
   }
@@ -124,7 +135,7 @@ class Encoder {
       record.nr_lbr = code == 3 ? words[depth] : 8 * code;
       record.lbr = append(24 * std::size_t{record.nr_lbr});
     }
-    if (add_group(bit(36))) append(16 + 8 * (random_() % 9));
+    if (add_group(bit(36))) append_counts(record);
     close_fragment(0);
     return record;
   }
@@ -145,6 +156,8 @@ void expect_record(const pebs_record& got, const Placed& want, const Words& word
   EXPECT_EQ(got.gprs, at(want.gprs));
   EXPECT_EQ(got.lbr, at(want.lbr));
   EXPECT_EQ(got.nr_lbr, want.nr_lbr);
+  EXPECT_EQ(got.counted, want.counted);
+  EXPECT_EQ(got.counted != 0 ? got.counts : nullptr, want.counted != 0 ? at(want.counts) : nullptr);
   ASSERT_EQ(got.regs.present, want.present);
   for (unsigned part = 0; part < PERF_SIMD_NR_PARTS; ++part) {
     if ((want.present >> part & 1) == 0) continue;

@@ -59,8 +59,22 @@ struct arch_lbr_header {
 	u64	last_event[3];
 };
 
+struct counts_header {
+	u32	general;
+	u32	fixed;
+	u32	metrics;
+	u32	reserved;
+};
+
+/* The slots and PERF_METRICS */
+#define METRICS_SIZE		16
+
 /* The LBR field counts in eights, but its highest value means "see depth". */
 #define ARCH_LBR_STEP		8
+
+/* The header may also echo ARCH_PEBS_ALLOW_COUNT, which brings no group. */
+#define ARCH_COUNTS_GROUP	(ARCH_PEBS_GENERAL_COUNTS | ARCH_PEBS_FIXED_COUNTS | \
+				 ARCH_PEBS_METRICS)
 
 /* Flags of groups that no CPU has yet. One would move the groups after it. */
 #define ARCH_UNKNOWN_GROUPS	(GENMASK_ULL(60, 56) | BIT_ULL(52) | GENMASK_ULL(48, 42))
@@ -99,13 +113,26 @@ static unsigned int adaptive_nr_lbr(u64 format)
 	return (u8)(format >> ADAPTIVE_PEBS_LAST_LBR_SHIFT) + 1;
 }
 
-unsigned int pebs_adaptive_size(u64 format)
+static unsigned int size_of_counts(u64 counters)
 {
+	unsigned int size = 0;
+
+	for (; counters; counters &= counters - 1)
+		size += sizeof(u64);
+	return size;
+}
+
+unsigned int pebs_adaptive_size(u64 config)
+{
+	u64 counters = config & (ADAPTIVE_PEBS_GENERAL_COUNTERS | ADAPTIVE_PEBS_FIXED_COUNTERS);
+	unsigned int counts = sizeof(struct counts_header) + size_of_counts(counters);
+
 	return sizeof(struct adaptive_basic) +
-	       (format & ADAPTIVE_PEBS_MEM ? sizeof(struct adaptive_mem) : 0) +
-	       (format & ADAPTIVE_PEBS_GPRS ? sizeof(struct pebs_gprs) : 0) +
-	       (format & ADAPTIVE_PEBS_XMM ? XMM_SIZE : 0) +
-	       (format & ADAPTIVE_PEBS_LBR ? adaptive_nr_lbr(format) * PEBS_LBR_ENTRY_SIZE : 0);
+	       (config & ADAPTIVE_PEBS_MEM ? sizeof(struct adaptive_mem) : 0) +
+	       (config & ADAPTIVE_PEBS_GPRS ? sizeof(struct pebs_gprs) : 0) +
+	       (config & ADAPTIVE_PEBS_XMM ? XMM_SIZE : 0) +
+	       (config & ADAPTIVE_PEBS_LBR ? adaptive_nr_lbr(config) * PEBS_LBR_ENTRY_SIZE : 0) +
+	       (config & ADAPTIVE_PEBS_COUNTS ? counts : 0);
 }
 
 static size_t span_size(const struct pebs_span *span)
@@ -133,6 +160,17 @@ static bool take_lbr(struct pebs_span *span, u64 nr, struct pebs_record *record)
 	return true;
 }
 
+static bool take_counts(struct pebs_span *span, struct pebs_record *record)
+{
+	const struct counts_header *header = take(span, sizeof(*header));
+
+	if (!header)
+		return false;
+	record->counted = header->general | (u64)header->fixed << 32;
+	record->counts = take(span, size_of_counts(record->counted));
+	return record->counts && (!header->metrics || take(span, METRICS_SIZE));
+}
+
 static void clear_record(struct pebs_record *record)
 {
 	record->counters = 0;
@@ -142,6 +180,7 @@ static void clear_record(struct pebs_record *record)
 	record->gprs = NULL;
 	record->lbr = NULL;
 	record->nr_lbr = 0;
+	record->counted = 0;
 	record->regs.present = 0;
 }
 
@@ -170,7 +209,11 @@ static bool take_adaptive_groups(struct pebs_span *span, u64 format, struct pebs
 		perf_simd_view_set(&record->regs, PERF_X86_PART_XMM, xmm);
 	}
 
-	return !(format & ADAPTIVE_PEBS_LBR) || take_lbr(span, adaptive_nr_lbr(format), record);
+	if ((format & ADAPTIVE_PEBS_LBR) && !take_lbr(span, adaptive_nr_lbr(format), record))
+		return false;
+
+	return !(format & (ADAPTIVE_PEBS_COUNTS | ADAPTIVE_PEBS_METRICS)) ||
+	       take_counts(span, record);
 }
 
 enum pebs_result pebs_decode_adaptive(struct pebs_span *buffer, struct pebs_record *record)
@@ -238,7 +281,6 @@ static bool take_arch_lbr(struct pebs_span *span, u64 field, struct pebs_record 
 	return take_lbr(span, (field >> ARCH_PEBS_LBR_SHIFT) * ARCH_LBR_STEP, record);
 }
 
-/* The counter values come last, so leaving them unread steps over them. */
 static bool take_arch_groups(struct pebs_span *span, u64 format, struct pebs_record *record)
 {
 	if (format & ARCH_PEBS_MEM) {
@@ -262,7 +304,10 @@ static bool take_arch_groups(struct pebs_span *span, u64 format, struct pebs_rec
 	if ((format & ARCH_PEBS_XER) && !take_xer(span, format, record))
 		return false;
 
-	return !(format & ARCH_PEBS_LBR) || take_arch_lbr(span, format & ARCH_PEBS_LBR, record);
+	if ((format & ARCH_PEBS_LBR) && !take_arch_lbr(span, format & ARCH_PEBS_LBR, record))
+		return false;
+
+	return !(format & ARCH_COUNTS_GROUP) || take_counts(span, record);
 }
 
 static bool take_arch_basic(struct pebs_span *span, u64 format, struct pebs_record *record)

@@ -13,14 +13,24 @@
 #define ADAPTIVE_PEBS_GPRS		BIT_ULL(1)
 #define ADAPTIVE_PEBS_XMM		BIT_ULL(2)
 #define ADAPTIVE_PEBS_LBR		BIT_ULL(3)
+#define ADAPTIVE_PEBS_COUNTS		BIT_ULL(4)
+#define ADAPTIVE_PEBS_METRICS		BIT_ULL(5)
 #define ADAPTIVE_PEBS_LAST_LBR_SHIFT	24
 #define ADAPTIVE_PEBS_RETIRE_SHIFT	32
 #define ADAPTIVE_PEBS_SIZE_SHIFT	48
+
+/* In PEBS_DATA_CFG only: the counters whose values are recorded */
+#define ADAPTIVE_PEBS_GENERAL_COUNTERS	GENMASK_ULL(47, 32)
+#define ADAPTIVE_PEBS_FIXED_COUNTERS	GENMASK_ULL(55, 48)
 
 /* The first word of an architectural fragment. CFG_C has the same group bits. */
 #define ARCH_PEBS_SIZE			GENMASK_ULL(15, 0)
 #define ARCH_PEBS_64BIT_MODE		BIT_ULL(30)
 #define ARCH_PEBS_CONTINUED		BIT_ULL(31)
+#define ARCH_PEBS_ALLOW_COUNT		BIT_ULL(35)
+#define ARCH_PEBS_GENERAL_COUNTS	BIT_ULL(36)
+#define ARCH_PEBS_FIXED_COUNTS		BIT_ULL(37)
+#define ARCH_PEBS_METRICS		BIT_ULL(38)
 #define ARCH_PEBS_LBR_SHIFT		40
 #define ARCH_PEBS_LBR			GENMASK_ULL(41, ARCH_PEBS_LBR_SHIFT)
 #define ARCH_PEBS_XMM			BIT_ULL(49)
@@ -67,6 +77,8 @@ struct pebs_mem {
  * @gprs: the registers after the instruction
  * @lbr: the branches, newest first
  * @nr_lbr: their number
+ * @counted: the counters that have a value in @counts, numbered like @counters
+ * @counts: those values, by rising number
  * @regs: all other registers
  *
  * The pointers lead into the buffer.
@@ -83,6 +95,8 @@ struct pebs_record {
 	const struct pebs_gprs	*gprs;
 	const void		*lbr;
 	unsigned int		nr_lbr;
+	u64			counted;
+	const u64		*counts;
 	struct perf_simd_view	regs;
 };
 
@@ -106,8 +120,8 @@ enum pebs_result {
 enum pebs_result pebs_decode_adaptive(struct pebs_span *buffer, struct pebs_record *record);
 enum pebs_result pebs_decode_arch(struct pebs_span *buffer, struct pebs_record *record);
 
-/* The size of an adaptive record with the groups of @format. */
-unsigned int pebs_adaptive_size(u64 format);
+/* The size of an adaptive record, for a value of PEBS_DATA_CFG. */
+unsigned int pebs_adaptive_size(u64 config);
 
 /* The groups of an architectural record that hold @parts. */
 u64 pebs_arch_groups(unsigned int parts);

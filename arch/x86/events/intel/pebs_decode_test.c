@@ -260,15 +260,38 @@ static void arch_fragments_and_filler(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, f->record.orphans);
 }
 
-static void arch_steps_over_counter_values(struct kunit *test)
+static void arch_counter_values(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 
-	put(f, 0, BASIC | BIT_ULL(36) | 112);
+	/* Two general counters and fixed counter 1, and then padding */
+	put(f, 0, BASIC | BIT_ULL(36) | BIT_ULL(37) | 112);
+	put(f, 64, 0x200000005);
+	put(f, 72, 0);
 	put(f, 112, BASIC | BIT_ULL(35) | 64);
 	ASSERT_ARCH(first(f, 176), PEBS_RECORD);
+	KUNIT_EXPECT_EQ(test, f->record.counted, 0x200000005);
+	EXPECT_AT(f->record.counts, 80);
 	ASSERT_ARCH(&f->span, PEBS_RECORD);
 	KUNIT_EXPECT_EQ(test, f->record.ip, marker(128));
+	KUNIT_EXPECT_EQ(test, f->record.counted, 0);
+
+	/* The metrics need two more words, and there is room for one. */
+	put(f, 72, 3);
+	ASSERT_ARCH(first(f, 176), PEBS_DAMAGED);
+}
+
+static void adaptive_counter_values(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	KUNIT_EXPECT_EQ(test, pebs_adaptive_size(0x10 | 5ULL << 32 | 2ULL << 48), 72);
+	put(f, 0, ADAPTIVE(0x10, 72));
+	put(f, 32, 0x200000005);
+	put(f, 40, 0);
+	ASSERT_ADAPTIVE(first(f, 72), PEBS_RECORD);
+	KUNIT_EXPECT_EQ(test, f->record.counted, 0x200000005);
+	EXPECT_AT(f->record.counts, 48);
 }
 
 static void arch_damage_keeps_earlier_records(struct kunit *test)
@@ -327,7 +350,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(arch_unused_state_is_zero),
 	KUNIT_CASE(arch_lbr_count),
 	KUNIT_CASE(arch_fragments_and_filler),
-	KUNIT_CASE(arch_steps_over_counter_values),
+	KUNIT_CASE(arch_counter_values),
+	KUNIT_CASE(adaptive_counter_values),
 	KUNIT_CASE(arch_damage_keeps_earlier_records),
 	KUNIT_CASE(no_prefix_of_a_record_passes),
 	KUNIT_CASE(groups_for_parts),
