@@ -76,7 +76,8 @@ struct counts_header {
 #define ARCH_COUNTS_GROUP	(ARCH_PEBS_GENERAL_COUNTS | ARCH_PEBS_FIXED_COUNTS | \
 				 ARCH_PEBS_METRICS)
 
-/* Flags of groups that no CPU has yet. One would move the groups after it. */
+/* Reserved bits that lie among the flags of groups, and may become such flags */
+#define ADAPTIVE_UNKNOWN_GROUPS	GENMASK_ULL(23, 6)
 #define ARCH_UNKNOWN_GROUPS	(GENMASK_ULL(60, 56) | BIT_ULL(52) | GENMASK_ULL(48, 42))
 
 #define XMM_SIZE		256
@@ -220,6 +221,7 @@ enum pebs_result pebs_decode_adaptive(struct pebs_span *buffer, struct pebs_reco
 {
 	const struct adaptive_basic *basic;
 	struct pebs_span rest = *buffer;
+	size_t surplus;
 
 	clear_record(record);
 	if (!span_size(buffer))
@@ -234,9 +236,16 @@ enum pebs_result pebs_decode_adaptive(struct pebs_span *buffer, struct pebs_reco
 	record->tsc = basic->tsc;
 	record->retire_latency = basic->format >> ADAPTIVE_PEBS_RETIRE_SHIFT;
 
-	/* This format has no padding, so the size and the groups check each other. */
-	if (!take_adaptive_groups(&rest, basic->format, record) ||
-	    (u64)(rest.at - buffer->at) != basic->format >> ADAPTIVE_PEBS_SIZE_SHIFT)
+	if (!take_adaptive_groups(&rest, basic->format, record))
+		return PEBS_DAMAGED;
+
+	/*
+	 * This format has no padding, so the size and the groups check each other.
+	 * Only a group that we do not know, which comes last, may add to the size.
+	 */
+	surplus = (basic->format >> ADAPTIVE_PEBS_SIZE_SHIFT) - (rest.at - buffer->at);
+	if (unlikely(surplus) && (!(basic->format & ADAPTIVE_UNKNOWN_GROUPS) ||
+				  surplus % sizeof(u64) || !take(&rest, surplus)))
 		return PEBS_DAMAGED;
 
 	*buffer = rest;
@@ -281,7 +290,8 @@ static bool take_arch_lbr(struct pebs_span *span, u64 field, struct pebs_record 
 	return take_lbr(span, (field >> ARCH_PEBS_LBR_SHIFT) * ARCH_LBR_STEP, record);
 }
 
-static bool take_arch_groups(struct pebs_span *span, u64 format, struct pebs_record *record)
+static __always_inline bool take_arch_groups(struct pebs_span *span, u64 format,
+					     struct pebs_record *record)
 {
 	if (format & ARCH_PEBS_MEM) {
 		const struct arch_mem *mem = take(span, sizeof(*mem));
@@ -308,6 +318,18 @@ static bool take_arch_groups(struct pebs_span *span, u64 format, struct pebs_rec
 		return false;
 
 	return !(format & ARCH_COUNTS_GROUP) || take_counts(span, record);
+}
+
+/*
+ * A reserved bit means nothing if the known groups fill the fragment. Otherwise
+ * it is a new group. Groups lie in the order of falling flags, so the memory
+ * group and the GPRs are in their places, but what follows may have moved.
+ */
+static noinline bool has_new_group(struct pebs_span groups, u64 format)
+{
+	struct pebs_record trial = { };
+
+	return !take_arch_groups(&groups, format, &trial) || span_size(&groups) >= ARCH_PEBS_UNIT;
 }
 
 static bool take_arch_basic(struct pebs_span *span, u64 format, struct pebs_record *record)
@@ -356,8 +378,7 @@ enum pebs_result pebs_decode_arch(struct pebs_span *buffer, struct pebs_record *
 			in_record = true;
 		}
 
-		if (size % ARCH_PEBS_UNIT || !take(&rest, size) || rest.at < groups.at ||
-		    (format & ARCH_UNKNOWN_GROUPS))
+		if (size % ARCH_PEBS_UNIT || !take(&rest, size) || rest.at < groups.at)
 			return PEBS_DAMAGED;
 		groups.end = rest.at;
 
@@ -365,7 +386,11 @@ enum pebs_result pebs_decode_arch(struct pebs_span *buffer, struct pebs_record *
 			record->orphans |= !!(format & ~ARCH_PEBS_SIZE);
 			*buffer = rest;
 		} else if (format & ~ARCH_PEBS_SIZE) {
-			if (!take_arch_groups(&groups, format, record))
+			u64 readable = format;
+
+			if (unlikely(format & ARCH_UNKNOWN_GROUPS) && has_new_group(groups, format))
+				readable &= ARCH_PEBS_MEM | ARCH_PEBS_GPRS;
+			if (!take_arch_groups(&groups, readable, record))
 				return PEBS_DAMAGED;
 			if (!(format & ARCH_PEBS_CONTINUED)) {
 				*buffer = rest;

@@ -294,12 +294,54 @@ static void adaptive_counter_values(struct kunit *test)
 	EXPECT_AT(f->record.counts, 48);
 }
 
+static void arch_reserved_bits(struct kunit *test)
+{
+	static const u8 bits[] = { 16, 29, 32, 34, 39, 42, 48, 52, 56, 60 };
+	struct fixture *f = test->priv;
+	int i;
+
+	put(f, 224, BIT(1));
+	for (i = 0; i < ARRAY_SIZE(bits); i++) {
+		put(f, 0, BASIC | GPRS | XMM | BIT_ULL(bits[i]) | 496);
+		ASSERT_ARCH(first(f, 496), PEBS_RECORD);
+		EXPECT_AT(f->record.gprs, 64);
+		KUNIT_ASSERT_TRUE(test, f->record.regs.present & BIT(PERF_X86_PART_XMM));
+		EXPECT_PART(XMM, 240);
+	}
+}
+
+static void arch_unknown_group(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	put(f, 0, BASIC | GPRS | BIT_ULL(58) | XMM | 528);
+	put(f, 528, BASIC | 64);
+	ASSERT_ARCH(first(f, 592), PEBS_RECORD);
+	EXPECT_AT(f->record.gprs, 64);
+	KUNIT_EXPECT_EQ(test, f->record.regs.present, BIT(PERF_X86_PART_SSP));
+	ASSERT_ARCH(&f->span, PEBS_RECORD);
+	KUNIT_EXPECT_EQ(test, f->record.ip, marker(544));
+}
+
+static void adaptive_unknown_group(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	put(f, 0, ADAPTIVE(2 | BIT(6), 200));
+	put(f, 200, ADAPTIVE(BIT(23), 32));
+	put(f, 232, ADAPTIVE(2 | BIT(6), 168));
+	ASSERT_ADAPTIVE(first(f, 1024), PEBS_RECORD);
+	EXPECT_AT(f->record.gprs, 32);
+	ASSERT_ADAPTIVE(&f->span, PEBS_RECORD);
+	KUNIT_EXPECT_EQ(test, f->record.ip, marker(208));
+	ASSERT_ADAPTIVE(&f->span, PEBS_DAMAGED);
+}
+
 static void arch_damage_keeps_earlier_records(struct kunit *test)
 {
 	static const u64 headers[] = {
 		0, BASIC, BASIC | 48, BASIC | 72, BASIC | 0xfff0,
 		BASIC | AUX | 112, BASIC | GPRS | 208, BASIC | XMM | 320, BASIC | LBR(1) | 288,
-		BASIC | BIT_ULL(52) | 64,
 		/* The next fragment begins another record. */
 		BASIC | MORE | 64,
 		/* The buffer ends within the chain. */
@@ -352,6 +394,9 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(arch_fragments_and_filler),
 	KUNIT_CASE(arch_counter_values),
 	KUNIT_CASE(adaptive_counter_values),
+	KUNIT_CASE(arch_reserved_bits),
+	KUNIT_CASE(arch_unknown_group),
+	KUNIT_CASE(adaptive_unknown_group),
 	KUNIT_CASE(arch_damage_keeps_earlier_records),
 	KUNIT_CASE(no_prefix_of_a_record_passes),
 	KUNIT_CASE(groups_for_parts),
