@@ -253,6 +253,11 @@ int pebs_drain(struct pt_regs *iregs, struct perf_sample_data *data)
 	__this_cpu_write(drain_cpu.busy, true);
 	barrier();
 
+	for_each_counter(idx, drain.enabled, left) {
+		if (WARN_ON_ONCE(!cpuc->events[idx]))
+			drain.enabled &= ~BIT_ULL(idx);
+	}
+
 	buffer = x86_pmu.arch_pebs ? arch_pebs_take_buffer(cpuc, &full) : take_ds_buffer(cpuc->ds);
 	written = buffer;
 	count_records(&drain, &buffer, full);
