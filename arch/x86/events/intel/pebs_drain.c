@@ -148,21 +148,9 @@ static void update_event(struct drain *drain, int idx)
 		x86_pmu_stop(event, 0);
 }
 
-/*
- * A batch is from one task on one CPU, so @data still has the right IDs. With
- * the IP as well, the core has nothing left to prepare for a plain sample.
- */
-static void continue_batch(struct perf_event *event, struct perf_sample_data *data,
-			   struct pt_regs *regs)
-{
-	data->sample_flags |= event->attr.sample_type & (PERF_SAMPLE_TID | PERF_SAMPLE_CPU |
-							 PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER);
-
-	if (user_mode(regs) || !event->attr.exclude_kernel) {
-		data->ip = perf_instruction_pointer(regs);
-		data->sample_flags |= PERF_SAMPLE_IP;
-	}
-}
+/* A batch is from one task on one CPU, so the sample before has left the right IDs. */
+#define BATCH_IDS \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_CPU | PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER)
 
 static void emit_sample(struct drain *drain, int idx, struct pebs_record *record,
 			struct perf_sample_data *data)
@@ -175,7 +163,7 @@ static void emit_sample(struct drain *drain, int idx, struct pebs_record *record
 	pebs_fill_sample(event, record, drain->iregs ?: &no_regs, data, &regs);
 
 	if (event == drain->last_event)
-		continue_batch(event, data, &regs);
+		data->sample_flags |= event->attr.sample_type & BATCH_IDS;
 	drain->last_event = event;
 
 	/* Only the record that raised the interrupt is close to it in time. */
