@@ -8,6 +8,7 @@
  */
 #include <linux/bitfield.h>
 #include <linux/log2.h>
+#include <linux/reboot.h>
 
 #include <asm/io.h>
 
@@ -34,6 +35,7 @@
 #define BUFFER_SLACK		SZ_8K
 
 static DEFINE_PER_CPU(u64, loaded_threshold);
+static bool shut_down;
 
 static bool read_cap(struct arch_pebs_cap *cap)
 {
@@ -54,6 +56,43 @@ static bool read_cap(struct arch_pebs_cap *cap)
 	cap->pdist = ebx | (u64)edx << INTEL_PMC_IDX_FIXED;
 	return true;
 }
+
+static unsigned int cfg_c_msr(int idx)
+{
+	if (idx < INTEL_PMC_IDX_FIXED)
+		return MSR_IA32_PMC_V6_GP0_CFG_C + idx * MSR_IA32_PMC_V6_STEP;
+	return MSR_IA32_PMC_V6_FX0_CFG_C + (idx - INTEL_PMC_IDX_FIXED) * MSR_IA32_PMC_V6_STEP;
+}
+
+static void set_cfg_c(int idx, u64 config)
+{
+	wrmsrl(cfg_c_msr(idx), READ_ONCE(shut_down) ? 0 : config);
+}
+
+static void reset_cpu(void *unused)
+{
+	struct arch_pebs_cap own;
+	u64 left;
+	int idx;
+
+	read_cap(&own);
+	for_each_counter(idx, own.counters, left)
+		set_cfg_c(idx, 0);
+	arch_pebs_unload_cpu(NULL);
+}
+
+/*
+ * The kernel that kexec starts may know nothing of these MSRs. Its counters
+ * would write records into what was our buffer.
+ */
+static int arch_pebs_reboot(struct notifier_block *block, unsigned long action, void *unused)
+{
+	WRITE_ONCE(shut_down, true);
+	on_each_cpu(reset_cpu, NULL, 1);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block reboot_notifier = { .notifier_call = arch_pebs_reboot };
 
 /* X86_FEATURE_PEBS is no guide: it stands for DS PEBS, which these CPUs lack. */
 bool __init arch_pebs_init(void)
@@ -79,6 +118,7 @@ bool __init arch_pebs_init(void)
 	x86_pmu.intel_cap.pebs_baseline = 0;
 	x86_pmu.intel_cap.pebs_output_pt_available = 0;
 
+	register_reboot_notifier(&reboot_notifier);
 	pr_cont("Architectural PEBS, ");
 	return true;
 }
@@ -88,6 +128,9 @@ void arch_pebs_cpu_starting(struct cpu_hw_events *cpuc)
 {
 	struct arch_pebs_cap *shared = &hybrid(cpuc->pmu, arch_pebs_cap);
 	struct arch_pebs_cap own;
+
+	/* A kernel that crashed has left its settings behind. */
+	reset_cpu(NULL);
 
 	read_cap(&own);
 	if (is_hybrid() && cpumask_weight(&hybrid_pmu(cpuc->pmu)->supported_cpus) == 1)
@@ -156,13 +199,6 @@ struct pebs_span arch_pebs_take_buffer(struct cpu_hw_events *cpuc, bool *full)
 	};
 }
 
-static unsigned int cfg_c_msr(int idx)
-{
-	if (idx < INTEL_PMC_IDX_FIXED)
-		return MSR_IA32_PMC_V6_GP0_CFG_C + idx * MSR_IA32_PMC_V6_STEP;
-	return MSR_IA32_PMC_V6_FX0_CFG_C + (idx - INTEL_PMC_IDX_FIXED) * MSR_IA32_PMC_V6_STEP;
-}
-
 static void write_cfg_c(struct perf_event *event)
 {
 	struct pebs_groups groups = pebs_event_groups(event);
@@ -179,7 +215,7 @@ static void write_cfg_c(struct perf_event *event)
 	if (event->hw.flags & PERF_X86_EVENT_AUTO_RELOAD)
 		config |= -event->hw.sample_period & CFG_C_RELOAD;
 
-	wrmsrl(cfg_c_msr(event->hw.idx), config | CFG_C_ENABLE);
+	set_cfg_c(event->hw.idx, config | CFG_C_ENABLE);
 }
 
 void arch_pebs_enable(struct perf_event *event)
@@ -199,7 +235,7 @@ void arch_pebs_enable(struct perf_event *event)
 
 void arch_pebs_disable(struct perf_event *event)
 {
-	wrmsrl(cfg_c_msr(event->hw.idx), 0);
+	set_cfg_c(event->hw.idx, 0);
 }
 
 /*

@@ -11,6 +11,12 @@
 
 #include "pebs_decode.h"
 
+/* Higher bits of a counter bitmap stand for no counter. */
+#define NR_COUNTERS	INTEL_PMC_IDX_FIXED_BTS
+
+#define for_each_counter(idx, mask, left) \
+	for (left = (mask); left && (idx = __ffs64(left), true); left &= left - 1)
+
 /* The groups that an event needs in its records. */
 struct pebs_groups {
 	bool		mem;

@@ -9,9 +9,6 @@
 #include "../perf_event.h"
 #include "pebs.h"
 
-/* Higher bits of a counter bitmap stand for no counter. */
-#define NR_COUNTERS	INTEL_PMC_IDX_FIXED_BTS
-
 struct drain {
 	struct cpu_hw_events	*cpuc;
 	struct pt_regs		*iregs;		/* NULL outside the PMI */
@@ -36,9 +33,6 @@ struct drain_cpu {
 };
 
 static DEFINE_PER_CPU(struct drain_cpu, drain_cpu);
-
-#define for_each_counter(idx, mask, left) \
-	for (left = (mask); left && (idx = __ffs64(left), true); left &= left - 1)
 
 static enum pebs_result decode(struct pebs_span *buffer, struct pebs_record *record)
 {
