@@ -109,6 +109,8 @@ bool __init arch_pebs_init(void)
 	x86_pmu.pebs_record_size = ARCH_PEBS_UNIT;
 	x86_pmu.drain_pebs = pebs_drain_buffer;
 	x86_pmu.large_pebs_flags |= PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_TIME;
+	if (!(~x86_pmu.arch_pebs_cap.groups & ARCH_PEBS_COUNTS))
+		x86_pmu.large_pebs_flags |= PERF_SAMPLE_READ;
 	x86_pmu.flags |= PMU_FL_PEBS_ALL | PMU_FL_INSTR_LATENCY | PMU_FL_RETIRE_LATENCY;
 
 	/*
@@ -199,7 +201,7 @@ struct pebs_span arch_pebs_take_buffer(struct cpu_hw_events *cpuc, bool *full)
 	};
 }
 
-static void write_cfg_c(struct perf_event *event)
+static u64 record_config(struct perf_event *event)
 {
 	struct pebs_groups groups = pebs_event_groups(event);
 	u64 config = pebs_arch_groups(groups.parts);
@@ -215,7 +217,14 @@ static void write_cfg_c(struct perf_event *event)
 	if (event->hw.flags & PERF_X86_EVENT_AUTO_RELOAD)
 		config |= -event->hw.sample_period & CFG_C_RELOAD;
 
-	set_cfg_c(event->hw.idx, config | CFG_C_ENABLE);
+	return config | CFG_C_ENABLE;
+}
+
+/* A counter without records of its own may still have its value in those of others. */
+void arch_pebs_configure(struct perf_event *event)
+{
+	set_cfg_c(event->hw.idx, pebs_counts_arch_config(event) |
+				 (event->attr.precise_ip ? record_config(event) : 0));
 }
 
 void arch_pebs_enable(struct perf_event *event)
@@ -230,7 +239,7 @@ void arch_pebs_enable(struct perf_event *event)
 		__intel_pmu_resume(enabled);
 	}
 
-	write_cfg_c(event);
+	arch_pebs_configure(event);
 }
 
 void arch_pebs_disable(struct perf_event *event)
@@ -262,6 +271,7 @@ void arch_pebs_undo_reload(struct perf_event *event, bool overflowed)
 void arch_pebs_load_cpu(void)
 {
 	struct cpu_hw_events *cpuc = this_cpu_ptr(&cpu_hw_events);
+	u64 left;
 	int idx;
 
 	if (!cpuc->ds_pebs_vaddr)
@@ -271,10 +281,8 @@ void arch_pebs_load_cpu(void)
 	       virt_to_phys(cpuc->ds_pebs_vaddr) | ilog2(PEBS_BUFFER_SIZE / BASE_PAGE));
 	rewind_buffer(cpuc);
 
-	for (idx = 0; idx < INTEL_PMC_IDX_FIXED_BTS; idx++) {
-		if (cpuc->pebs_enabled & BIT_ULL(idx))
-			write_cfg_c(cpuc->events[idx]);
-	}
+	for_each_counter(idx, cpuc->pebs_enabled | __this_cpu_read(pebs_counted), left)
+		arch_pebs_configure(cpuc->events[idx]);
 }
 
 void arch_pebs_unload_cpu(void *unused)

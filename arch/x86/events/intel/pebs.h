@@ -36,6 +36,45 @@ static inline bool pebs_samples_gprs(const struct perf_event *event)
 		(attr->sample_regs_user & PEBS_GP_REGS));
 }
 
+/* A counter counts up to 0, where it overflows. */
+static inline s64 pebs_signed_count(u64 raw)
+{
+	return sign_extend64(raw, x86_pmu.cntval_bits - 1);
+}
+
+/* pebs_counts.c */
+
+/* The running counters whose values a precise sample takes from its record */
+DECLARE_PER_CPU(u64, pebs_counted);
+
+/* For an event of this PMU. One that is stopped may have lost its counter to another. */
+static inline bool pebs_is_counted(const struct perf_event *event)
+{
+	u64 counted = __this_cpu_read(pebs_counted);
+
+	return unlikely(counted) && !(event->hw.state & PERF_HES_STOPPED) &&
+	       (counted & BIT_ULL(event->hw.idx));
+}
+
+/* Records that go to Intel PT never pass through the drain. */
+static inline bool pebs_reads_counts(const struct perf_event *event)
+{
+	return (event->attr.sample_type & PERF_SAMPLE_READ) && event->attr.precise_ip &&
+	       !event->attr.aux_output;
+}
+
+u64 pebs_counts_adaptive_config(struct perf_event *event);
+u64 pebs_counts_arch_config(struct perf_event *event);
+bool pebs_counts_can_wait(struct perf_event *event);
+void pebs_counts_add(struct perf_event *event);
+void pebs_counts_enable(struct perf_event *event);
+void pebs_counts_disable(struct perf_event *event);
+void pebs_counts_read(struct perf_event *event);
+void pebs_counts_begin(struct cpu_hw_events *cpuc);
+void pebs_counts_fill(struct perf_event *event, const struct pebs_record *record,
+		      struct perf_sample_data *data);
+void pebs_counts_pass(struct cpu_hw_events *cpuc, const struct pebs_record *record);
+
 /* pebs_config.c */
 struct pebs_groups pebs_event_groups(struct perf_event *event);
 u64 pebs_adaptive_config(struct perf_event *event);
@@ -58,6 +97,7 @@ void arch_pebs_load_cpu(void);
 void arch_pebs_unload_cpu(void *unused);
 unsigned int arch_pebs_parts(struct pmu *pmu);
 u64 arch_pebs_counters(struct perf_event *event);
+void arch_pebs_configure(struct perf_event *event);
 void arch_pebs_enable(struct perf_event *event);
 void arch_pebs_disable(struct perf_event *event);
 struct pebs_span arch_pebs_take_buffer(struct cpu_hw_events *cpuc, bool *full);
@@ -70,6 +110,9 @@ static inline bool pebs_can_reload(u64 period)
 {
 	return !x86_pmu.arch_pebs || period <= ARCH_PEBS_MAX_RELOAD;
 }
+
+/* core.c */
+unsigned long intel_pmu_large_pebs_flags(struct perf_event *event);
 
 /* ds.c, which shares these with the fixed formats */
 u64 intel_get_tsx_weight(u64 tsx_tuning);

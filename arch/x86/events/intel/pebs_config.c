@@ -69,7 +69,7 @@ struct pebs_groups pebs_event_groups(struct perf_event *event)
 u64 pebs_adaptive_config(struct perf_event *event)
 {
 	struct pebs_groups groups = pebs_event_groups(event);
-	u64 config = 0;
+	u64 config = pebs_counts_adaptive_config(event);
 
 	if (groups.mem)
 		config |= PEBS_DATACFG_MEMINFO;

@@ -46,6 +46,9 @@
 #define ARCH_PEBS_XER			(ARCH_PEBS_XMM | ARCH_PEBS_YMMH | ARCH_PEBS_EGPR | \
 					 ARCH_PEBS_OPMASK | ARCH_PEBS_ZMMH | ARCH_PEBS_HI16_ZMM)
 
+#define ARCH_PEBS_COUNTS \
+	(ARCH_PEBS_ALLOW_COUNT | ARCH_PEBS_GENERAL_COUNTS | ARCH_PEBS_FIXED_COUNTS)
+
 /* Fragments begin at, and buffer offsets count in, multiples of this. */
 #define ARCH_PEBS_UNIT			16
 

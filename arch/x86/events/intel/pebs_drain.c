@@ -156,6 +156,9 @@ static void emit_sample(struct drain *drain, int idx, struct pebs_record *record
 
 	pebs_fill_sample(event, record, drain->iregs ?: &no_regs, data, &regs);
 
+	if (pebs_is_counted(event) && pebs_reads_counts(event))
+		pebs_counts_fill(event, record, data);
+
 	if (event == drain->last_event)
 		data->sample_flags |= event->attr.sample_type & BATCH_IDS;
 	drain->last_event = event;
@@ -195,6 +198,9 @@ static void emit_samples(struct drain *drain, struct pebs_span buffer,
 		for_each_counter(idx, record->counters & drain->with_records & cpuc->pebs_enabled,
 				 left)
 			emit_sample(drain, idx, record, data);
+
+		if (unlikely(__this_cpu_read(pebs_counted)))
+			pebs_counts_pass(cpuc, record);
 	}
 
 	if (keep_lbr) {
@@ -244,6 +250,9 @@ int pebs_drain(struct pt_regs *iregs, struct perf_sample_data *data)
 	written = buffer;
 	count_records(&drain, &buffer, full);
 	served = hweight64(drain.with_records | drain.with_losses);
+
+	if (unlikely(__this_cpu_read(pebs_counted)) && drain.with_records)
+		pebs_counts_begin(cpuc);
 
 	/* A sample can read the whole group, so every count comes first. */
 	for_each_counter(idx, drain.enabled, left)

@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Gives a precise sample the counts of its group as they were at its record.
+ *
+ * A record holds raw values of counters. They tell an event's count as long as
+ * the counter was not set anew in between, so the buffer is drained before the
+ * driver does that. The hardware's own reloads show in the records.
+ *
+ * event->count is not touched. Totals come from the counters alone, and a
+ * sample gets its difference from them.
+ */
+#include <linux/bitfield.h>
+
+#include "../perf_event.h"
+#include "pebs.h"
+
+#define FORMAT_WITH_COUNTS	6
+
+DEFINE_PER_CPU(u64, pebs_counted);
+
+/* What is known of the counters in pebs_counted, at one record of a drain */
+struct counts_cpu {
+	/* The count that a raw value of 0 stands for */
+	u64	origin[NR_COUNTERS];
+	/* The least that the count can be, for a record that lacks it */
+	u64	floor[NR_COUNTERS];
+	/* Those that had a record in this drain, and those that had one at @tsc */
+	u64	reloaded;
+	u64	just_reloaded;
+	u64	tsc;
+};
+
+static DEFINE_PER_CPU(struct counts_cpu, counts_cpu);
+
+static u64 all_counters(struct pmu *pmu)
+{
+	return hybrid(pmu, cntr_mask64) | hybrid(pmu, fixed_cntr_mask64) << INTEL_PMC_IDX_FIXED;
+}
+
+/* The counters whose values a record can hold. */
+static u64 recordable_counters(struct pmu *pmu)
+{
+	const struct arch_pebs_cap *cap = &hybrid(pmu, arch_pebs_cap);
+
+	if (x86_pmu.arch_pebs)
+		return ~cap->groups & ARCH_PEBS_COUNTS ? 0 : cap->counters;
+
+	if (x86_pmu.intel_cap.pebs_format != FORMAT_WITH_COUNTS || !x86_pmu.intel_cap.pebs_baseline)
+		return 0;
+	return all_counters(pmu) &
+	       (FIELD_MAX(ADAPTIVE_PEBS_GENERAL_COUNTERS) |
+		FIELD_MAX(ADAPTIVE_PEBS_FIXED_COUNTERS) << INTEL_PMC_IDX_FIXED);
+}
+
+/*
+ * The groups are chosen before events get their counters, so this format
+ * records them all. Architectural PEBS records those that allow it.
+ */
+u64 pebs_counts_adaptive_config(struct perf_event *event)
+{
+	u64 counters = pebs_reads_counts(event) ? recordable_counters(event->pmu) : 0;
+
+	if (!counters)
+		return 0;
+	return ADAPTIVE_PEBS_COUNTS | FIELD_PREP(ADAPTIVE_PEBS_GENERAL_COUNTERS, (u32)counters) |
+	       FIELD_PREP(ADAPTIVE_PEBS_FIXED_COUNTERS, counters >> INTEL_PMC_IDX_FIXED);
+}
+
+/* Nothing says what a PEBS counter records if it only allows its own value. */
+u64 pebs_counts_arch_config(struct perf_event *event)
+{
+	if (!pebs_is_counted(event))
+		return 0;
+	return event->attr.precise_ip ? ARCH_PEBS_COUNTS : ARCH_PEBS_ALLOW_COUNT;
+}
+
+/* Could the counts of @event wait in the buffer? No record has its running time. */
+bool pebs_counts_can_wait(struct perf_event *event)
+{
+	return pebs_reads_counts(event) &&
+	       !(all_counters(event->pmu) & ~recordable_counters(event->pmu)) &&
+	       !(event->attr.read_format &
+		 (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+}
+
+static bool reads_group(const struct perf_event *event)
+{
+	return event->attr.read_format & PERF_FORMAT_GROUP;
+}
+
+/* The top-down metrics and their slots are reset by each read. */
+static bool has_plain_counter(struct perf_event *event, struct pmu *pmu)
+{
+	return event->pmu == pmu && !(event->hw.flags & PERF_X86_EVENT_TOPDOWN);
+}
+
+static bool group_has_plain_counters(struct perf_event *event)
+{
+	struct perf_event *leader = event->group_leader, *sibling;
+
+	for_each_sibling_event(sibling, leader) {
+		if (!has_plain_counter(sibling, event->pmu))
+			return false;
+	}
+	return has_plain_counter(leader, event->pmu);
+}
+
+/* A group can grow after the open, so batching is settled each time that it is added. */
+void pebs_counts_add(struct perf_event *event)
+{
+	event->hw.flags &= ~PERF_X86_EVENT_LARGE_PEBS;
+
+	if ((event->hw.flags & PERF_X86_EVENT_AUTO_RELOAD) &&
+	    !(event->attr.sample_type & ~intel_pmu_large_pebs_flags(event)) &&
+	    (!reads_group(event) || group_has_plain_counters(event)))
+		event->hw.flags |= PERF_X86_EVENT_LARGE_PEBS;
+}
+
+static bool is_read_by(struct perf_event *event, struct perf_event *reader)
+{
+	return reader->pmu == event->pmu && pebs_reads_counts(reader) &&
+	       (reader == event || reads_group(reader));
+}
+
+static bool is_read_by_group(struct perf_event *event)
+{
+	struct perf_event *leader = event->group_leader, *sibling;
+
+	for_each_sibling_event(sibling, leader) {
+		if (is_read_by(event, sibling))
+			return true;
+	}
+	return is_read_by(event, leader);
+}
+
+static void stop_and_drain(void)
+{
+	int enabled = __intel_pmu_quiesce();
+
+	intel_pmu_drain_pebs_buffer();
+	__intel_pmu_resume(enabled);
+}
+
+void pebs_counts_enable(struct perf_event *event)
+{
+	int idx = event->hw.idx;
+
+	if (!is_read_by_group(event) || !has_plain_counter(event, event->pmu) ||
+	    !(recordable_counters(event->pmu) & BIT_ULL(idx)))
+		return;
+
+	/* Adaptive records that wait have a value of this counter from its last use. */
+	if (!x86_pmu.arch_pebs)
+		stop_and_drain();
+
+	__this_cpu_write(counts_cpu.floor[idx], 0);
+	__this_cpu_or(pebs_counted, BIT_ULL(idx));
+	if (x86_pmu.arch_pebs && !event->attr.precise_ip)
+		arch_pebs_configure(event);
+}
+
+void pebs_counts_disable(struct perf_event *event)
+{
+	stop_and_drain();
+
+	__this_cpu_and(pebs_counted, ~BIT_ULL(event->hw.idx));
+	if (x86_pmu.arch_pebs && !event->attr.precise_ip)
+		arch_pebs_disable(event);
+}
+
+/* The reader may go on to reset the count, and a PMI must not find it half updated. */
+void pebs_counts_read(struct perf_event *event)
+{
+	int enabled = __intel_pmu_quiesce();
+
+	intel_pmu_drain_pebs_buffer();
+	if (!(event->hw.flags & PERF_X86_EVENT_AUTO_RELOAD))
+		x86_perf_event_update(event);
+	__this_cpu_write(counts_cpu.floor[event->hw.idx], 0);
+	__intel_pmu_resume(enabled);
+}
+
+/* Called before the drain updates any count. */
+void pebs_counts_begin(struct cpu_hw_events *cpuc)
+{
+	struct counts_cpu *cpu = this_cpu_ptr(&counts_cpu);
+	u64 left;
+	int idx;
+
+	cpu->reloaded = 0;
+	cpu->just_reloaded = 0;
+	for_each_counter(idx, __this_cpu_read(pebs_counted), left) {
+		struct perf_event *event = cpuc->events[idx];
+		u64 count = local64_read(&event->count);
+
+		cpu->origin[idx] = count - pebs_signed_count(local64_read(&event->hw.prev_count));
+		cpu->floor[idx] = max(cpu->floor[idx], count);
+	}
+}
+
+static u64 count_at(struct counts_cpu *cpu, const struct pebs_record *record,
+		    struct perf_event *event)
+{
+	int idx = event->hw.idx;
+	u64 bit = BIT_ULL(idx);
+	s64 raw;
+
+	/* A record that is shared with another counter may have only that one's groups. */
+	if (!(record->counted & bit))
+		return record->counters & bit ? cpu->origin[idx] : cpu->floor[idx];
+
+	raw = pebs_signed_count(record->counts[hweight64(record->counted & (bit - 1))]);
+
+	if (!(event->hw.flags & PERF_X86_EVENT_AUTO_RELOAD)) {
+		/* See arch_pebs_update_count(). */
+		if (raw < 0 && (cpu->reloaded & bit))
+			raw += BIT_ULL(32);
+	} else if (raw >= 0 && record->tsc == cpu->tsc &&
+		   (cpu->just_reloaded & ~record->counters & bit)) {
+		/* Records of one instruction may all be written before any reload. */
+		raw -= event->hw.sample_period;
+	}
+	return cpu->origin[idx] + raw;
+}
+
+static void fill_member(struct perf_event *member, struct pmu *pmu,
+			const struct pebs_record *record)
+{
+	struct counts_cpu *cpu = this_cpu_ptr(&counts_cpu);
+	int idx = member->hw.idx;
+
+	member->count_to_sample = 0;
+	if (member->state != PERF_EVENT_STATE_ACTIVE || (member->hw.state & PERF_HES_STOPPED))
+		return;
+
+	if (member->pmu != pmu || !pebs_is_counted(member)) {
+		member->pmu->read(member);
+		return;
+	}
+
+	cpu->floor[idx] = count_at(cpu, record, member);
+	member->count_to_sample = cpu->floor[idx] - local64_read(&member->count);
+}
+
+void pebs_counts_fill(struct perf_event *event, const struct pebs_record *record,
+		      struct perf_sample_data *data)
+{
+	struct perf_event *leader = event->group_leader, *sibling;
+
+	if (reads_group(event)) {
+		fill_member(leader, event->pmu, record);
+		for_each_sibling_event(sibling, leader)
+			fill_member(sibling, event->pmu, record);
+	} else {
+		fill_member(event, event->pmu, record);
+	}
+	data->sample_flags |= PERF_SAMPLE_READ;
+}
+
+/* After its samples: a record has the values from before the reload that follows it. */
+void pebs_counts_pass(struct cpu_hw_events *cpuc, const struct pebs_record *record)
+{
+	u64 left, own = record->counters & cpuc->pebs_enabled & __this_cpu_read(pebs_counted);
+	struct counts_cpu *cpu = this_cpu_ptr(&counts_cpu);
+	int idx;
+
+	for_each_counter(idx, own, left) {
+		struct hw_perf_event *hwc = &cpuc->events[idx]->hw;
+
+		if (hwc->flags & PERF_X86_EVENT_AUTO_RELOAD)
+			cpu->origin[idx] += hwc->sample_period;
+	}
+
+	cpu->reloaded |= own;
+	cpu->just_reloaded = own | (record->tsc == cpu->tsc ? cpu->just_reloaded : 0);
+	cpu->tsc = record->tsc;
+}
