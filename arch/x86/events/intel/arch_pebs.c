@@ -250,21 +250,26 @@ void arch_pebs_disable(struct perf_event *event)
 /*
  * Without auto-reload, the reload value is 0 and the counter should go on from
  * there. Should the CPU fill the upper bits with ones instead, the counter
- * jumps back by 2^32 with each record.
+ * jumps back by 2^32 with each record. But for that, this is
+ * x86_perf_event_update() for a PMU that is stopped.
  */
-void arch_pebs_undo_reload(struct perf_event *event, bool overflowed)
+void arch_pebs_update_count(struct perf_event *event, bool overflowed)
 {
-	int sign = x86_pmu.cntval_bits - 1;
+	struct hw_perf_event *hwc = &event->hw;
 	s64 now, before;
 	u64 raw;
 
-	rdpmcl(event->hw.event_base_rdpmc, raw);
-	now = sign_extend64(raw, sign);
-	before = sign_extend64(local64_read(&event->hw.prev_count), sign);
+	rdpmcl(hwc->event_base_rdpmc, raw);
+	now = pebs_signed_count(raw);
+	before = pebs_signed_count(local64_read(&hwc->prev_count));
 
 	/* Only a period this long can hide the jump. Else, do not trust the record. */
 	if (now < before || (overflowed && now < 0 && before < S32_MIN))
-		local64_set(&event->hw.prev_count, before - BIT_ULL(32));
+		before -= BIT_ULL(32);
+
+	local64_set(&hwc->prev_count, raw);
+	local64_add(now - before, &event->count);
+	local64_sub(now - before, &hwc->period_left);
 }
 
 /* None of the MSRs is known to survive a CPU's time offline or asleep. */

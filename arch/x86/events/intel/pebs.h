@@ -101,7 +101,7 @@ void arch_pebs_configure(struct perf_event *event);
 void arch_pebs_enable(struct perf_event *event);
 void arch_pebs_disable(struct perf_event *event);
 struct pebs_span arch_pebs_take_buffer(struct cpu_hw_events *cpuc, bool *full);
-void arch_pebs_undo_reload(struct perf_event *event, bool overflowed);
+void arch_pebs_update_count(struct perf_event *event, bool overflowed);
 
 /* The reload value has 32 bits, and how they are widened is not documented. */
 #define ARCH_PEBS_MAX_RELOAD	BIT_ULL(31)

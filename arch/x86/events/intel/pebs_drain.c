@@ -111,6 +111,23 @@ static void count_records(struct drain *drain, struct pebs_span *buffer, bool fu
 	}
 }
 
+/* Reading a counter is slow, so a PMI leaves out those whose counts nothing needs. */
+static u64 counters_to_update(struct drain *drain)
+{
+	u64 left;
+	int idx;
+
+	if (drain->with_records == drain->enabled || !drain->iregs || drain->with_losses ||
+	    drain->stray)
+		return drain->enabled;
+
+	for_each_counter(idx, drain->with_records & ~__this_cpu_read(pebs_counted), left) {
+		if (drain->cpuc->events[idx]->attr.sample_type & PERF_SAMPLE_READ)
+			return drain->enabled;
+	}
+	return drain->with_records;
+}
+
 /* Accounts for the overflows of one counter, and arms it again. */
 static void update_event(struct drain *drain, int idx)
 {
@@ -122,11 +139,14 @@ static void update_event(struct drain *drain, int idx)
 	} else if (drain->records[idx] || drain->with_losses || drain->stray) {
 		bool overflowed;
 
-		if (x86_pmu.arch_pebs)
-			arch_pebs_undo_reload(event, drain->records[idx]);
+		if (x86_pmu.arch_pebs) {
+			arch_pebs_update_count(event, drain->records[idx]);
+			overflowed = static_call(x86_pmu_set_period)(event);
+		} else {
+			overflowed = intel_pmu_save_and_restart(event);
+		}
 
 		/* A period longer than the counter takes several overflows. */
-		overflowed = intel_pmu_save_and_restart(event);
 		if (!overflowed)
 			drain->with_records &= ~BIT_ULL(idx);
 
@@ -255,7 +275,7 @@ int pebs_drain(struct pt_regs *iregs, struct perf_sample_data *data)
 		pebs_counts_begin(cpuc);
 
 	/* A sample can read the whole group, so every count comes first. */
-	for_each_counter(idx, drain.enabled, left)
+	for_each_counter(idx, counters_to_update(&drain), left)
 		update_event(&drain, idx);
 
 	emit_samples(&drain, buffer, data);
