@@ -39,12 +39,19 @@ inline void require_within(const void* group, std::size_t size, const pebs_span&
 
 inline Decoded decode_all(Format format, std::span<const std::uint8_t> bytes) {
   const auto decode = format == Format::kArch ? pebs_decode_arch : pebs_decode_adaptive;
+  const auto skip = format == Format::kArch ? pebs_skip_arch : pebs_skip_adaptive;
   pebs_span rest{bytes.data(), bytes.data() + bytes.size()};
   Decoded decoded;
 
   for (pebs_record record{};;) {
     const std::uint8_t* start = rest.at;
+    pebs_span after_twin = rest;
+    pebs_record twin = record;
+    const bool skipped = skip(&after_twin, &twin);
     const pebs_result result = decode(&rest, &record);
+    require(!skipped || (result == PEBS_RECORD && rest.at == after_twin.at &&
+                         record.counters == twin.counters),
+            "a record that can be skipped decodes, to the same end and counters");
     require(rest.at >= start && rest.at <= rest.end, "the position stays in the buffer");
     require(rest.end == bytes.data() + bytes.size(), "the end of the buffer stays put");
     if (result != PEBS_RECORD) {

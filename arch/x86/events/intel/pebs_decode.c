@@ -76,6 +76,9 @@ struct counts_header {
 #define ARCH_COUNTS_GROUP	(ARCH_PEBS_GENERAL_COUNTS | ARCH_PEBS_FIXED_COUNTS | \
 				 ARCH_PEBS_METRICS)
 
+/* These have their sizes in their own headers. */
+#define ARCH_VARIABLE_GROUPS	(ARCH_PEBS_LBR | ARCH_COUNTS_GROUP)
+
 /* Reserved bits that lie among the flags of groups, and may become such flags */
 #define ADAPTIVE_UNKNOWN_GROUPS	GENMASK_ULL(23, 6)
 #define ARCH_UNKNOWN_GROUPS	(GENMASK_ULL(60, 56) | BIT_ULL(52) | GENMASK_ULL(48, 42))
@@ -175,6 +178,7 @@ static bool take_counts(struct pebs_span *span, struct pebs_record *record)
 static void clear_record(struct pebs_record *record)
 {
 	record->counters = 0;
+	record->plain_size = 0;
 	record->compat = false;
 	record->orphans = false;
 	record->mem = NULL;
@@ -248,8 +252,38 @@ enum pebs_result pebs_decode_adaptive(struct pebs_span *buffer, struct pebs_reco
 				  surplus % sizeof(u64) || !take(&rest, surplus)))
 		return PEBS_DAMAGED;
 
+	if (!(basic->format & (ADAPTIVE_PEBS_COUNTS | ADAPTIVE_PEBS_METRICS)))
+		record->plain_size = rest.at - buffer->at;
 	*buffer = rest;
 	return PEBS_RECORD;
+}
+
+/* Takes the next record off @buffer if the @layout bits of its first word repeat. */
+static const void *take_twin(struct pebs_span *buffer, size_t size, u64 layout)
+{
+	if (!size || size > span_size(buffer) ||
+	    ((*(const u64 *)buffer->at ^ *(const u64 *)(buffer->at - size)) & layout))
+		return NULL;
+	return take(buffer, size);
+}
+
+bool pebs_skip_adaptive(struct pebs_span *buffer, struct pebs_record *record)
+{
+	const u64 retire_latency = 0xffffULL << ADAPTIVE_PEBS_RETIRE_SHIFT;
+	const struct adaptive_basic *basic = take_twin(buffer, record->plain_size, ~retire_latency);
+
+	if (basic)
+		record->counters = basic->counters;
+	return basic;
+}
+
+bool pebs_skip_arch(struct pebs_span *buffer, struct pebs_record *record)
+{
+	const struct arch_header *header = take_twin(buffer, record->plain_size, ~0ULL);
+
+	if (header)
+		record->counters = ((const struct arch_basic *)(header + 1))->counters;
+	return header;
 }
 
 static bool take_xer(struct pebs_span *span, u64 format, struct pebs_record *record)
@@ -393,6 +427,8 @@ enum pebs_result pebs_decode_arch(struct pebs_span *buffer, struct pebs_record *
 			if (!take_arch_groups(&groups, readable, record))
 				return PEBS_DAMAGED;
 			if (!(format & ARCH_PEBS_CONTINUED)) {
+				if ((format & ARCH_PEBS_BASIC) && !(format & ARCH_VARIABLE_GROUPS))
+					record->plain_size = size;
 				*buffer = rest;
 				return PEBS_RECORD;
 			}

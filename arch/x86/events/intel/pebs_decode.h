@@ -74,6 +74,7 @@ struct pebs_mem {
  * @tsc: when
  * @retire_latency: 0 if not measured
  * @compat: the record has a flag for 64-bit mode, and that is clear
+ * @plain_size: its size if its first word alone settles its layout, and else 0
  * @orphans: fragments of no record were stepped over; also valid after PEBS_END
  * @address: the data address, if there is @mem
  * @mem: NULL if the record lacks the group, like @gprs and @lbr
@@ -91,6 +92,7 @@ struct pebs_record {
 	u64			ip;
 	u64			tsc;
 	u16			retire_latency;
+	u16			plain_size;
 	bool			compat;
 	bool			orphans;
 	u64			address;
@@ -122,6 +124,14 @@ enum pebs_result {
  */
 enum pebs_result pebs_decode_adaptive(struct pebs_span *buffer, struct pebs_record *record);
 enum pebs_result pebs_decode_arch(struct pebs_span *buffer, struct pebs_record *record);
+
+/*
+ * The records of a batch are mostly alike. If @buffer begins with one that has
+ * the layout of the one before, which is @record, each of these takes it off
+ * and sets only @record->counters.
+ */
+bool pebs_skip_adaptive(struct pebs_span *buffer, struct pebs_record *record);
+bool pebs_skip_arch(struct pebs_span *buffer, struct pebs_record *record);
 
 /* The size of an adaptive record, for a value of PEBS_DATA_CFG. */
 unsigned int pebs_adaptive_size(u64 config);

@@ -337,6 +337,28 @@ static void adaptive_unknown_group(struct kunit *test)
 	ASSERT_ADAPTIVE(&f->span, PEBS_DAMAGED);
 }
 
+static void only_twins_are_skipped(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	put(f, 0, BASIC | GPRS | 224);
+	put(f, 224, BASIC | GPRS | 224);
+	put(f, 448, BASIC | AUX | 224);
+	ASSERT_ARCH(first(f, 672), PEBS_RECORD);
+	KUNIT_ASSERT_TRUE(test, pebs_skip_arch(&f->span, &f->record));
+	KUNIT_EXPECT_EQ(test, f->record.counters, marker(248));
+	KUNIT_EXPECT_FALSE(test, pebs_skip_arch(&f->span, &f->record));
+	EXPECT_AT(f->span.at, 448);
+
+	put(f, 0, ADAPTIVE(0, 32) | 77ULL << 32);
+	put(f, 32, ADAPTIVE(0, 32));
+	put(f, 64, ADAPTIVE(0, 32));
+	ASSERT_ADAPTIVE(first(f, 88), PEBS_RECORD);
+	KUNIT_ASSERT_TRUE(test, pebs_skip_adaptive(&f->span, &f->record));
+	KUNIT_EXPECT_EQ(test, f->record.counters, marker(48));
+	KUNIT_EXPECT_FALSE(test, pebs_skip_adaptive(&f->span, &f->record));
+}
+
 static void arch_damage_keeps_earlier_records(struct kunit *test)
 {
 	static const u64 headers[] = {
@@ -397,6 +419,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(arch_reserved_bits),
 	KUNIT_CASE(arch_unknown_group),
 	KUNIT_CASE(adaptive_unknown_group),
+	KUNIT_CASE(only_twins_are_skipped),
 	KUNIT_CASE(arch_damage_keeps_earlier_records),
 	KUNIT_CASE(no_prefix_of_a_record_passes),
 	KUNIT_CASE(groups_for_parts),

@@ -40,6 +40,12 @@ static enum pebs_result decode(struct pebs_span *buffer, struct pebs_record *rec
 				   pebs_decode_adaptive(buffer, record);
 }
 
+static bool skip(struct pebs_span *buffer, struct pebs_record *record)
+{
+	return x86_pmu.arch_pebs ? pebs_skip_arch(buffer, record) :
+				   pebs_skip_adaptive(buffer, record);
+}
+
 /* The PMU is stopped, so the records stay intact after the index is reset. */
 static struct pebs_span take_ds_buffer(struct debug_store *ds)
 {
@@ -81,10 +87,12 @@ static void count_records(struct drain *drain, struct pebs_span *buffer, bool fu
 	int idx;
 
 	while (rest.at < rest.end) {
-		result = decode(&rest, record);
-		drain->stray |= record->orphans;
-		if (result != PEBS_RECORD)
-			break;
+		if (result != PEBS_RECORD || !skip(&rest, record)) {
+			result = decode(&rest, record);
+			drain->stray |= record->orphans;
+			if (result != PEBS_RECORD)
+				break;
+		}
 
 		last = end;
 		end = rest.at;
