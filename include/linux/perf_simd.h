@@ -44,19 +44,64 @@ struct perf_reg_bank {
 	u8	qwords;
 };
 
+/* How a run gets into a sample. A name such as 2_OF_4 means 16 pieces of 2 qwords, 4 apart. */
+enum perf_reg_copy {
+	PERF_REG_COPY_2_OF_4,
+	PERF_REG_COPY_2_OF_8,
+	PERF_REG_COPY_4_OF_8,
+	PERF_REG_COPY_BLOCK,
+	PERF_REG_COPY_LOOP,
+	PERF_REG_COPY_NOTHING,
+};
+
+/* Tables by the width of a sample have the index width / 4. */
+#define PERF_REG_NR_WIDTHS	(PERF_SIMD_MAX_VECTOR_QWORDS / 4 + 1)
+
+/**
+ * struct perf_reg_run - wanted registers that lie back to back in one part
+ * @part: the index in &struct perf_simd_view
+ * @from: where in the part they begin, in qwords
+ * @nr: the number of registers
+ * @first_qword: as in the bank
+ * @qwords: as in the bank
+ * @to: for each width, where in the set's data the first piece goes, in qwords
+ * @copy: for each width, an enum perf_reg_copy
+ */
+struct perf_reg_run {
+	u8	part;
+	u8	from;
+	u8	nr;
+	u8	first_qword;
+	u8	qwords;
+	u8	to[PERF_REG_NR_WIDTHS];
+	u8	copy[PERF_REG_NR_WIDTHS];
+};
+
 /* The registers that an event wants from one file. */
 struct perf_reg_set {
-	u64	mask;
-	u16	nr;
-	u16	qwords;
-	u16	banks;		/* bits for perf_arch_reg_banks[] */
-	u16	parts;
+	u64				mask;
+	u16				nr;
+	u16				qwords;
+	u16				banks;		/* bits for perf_arch_reg_banks[] */
+	u16				parts;
+	const struct perf_reg_run	*runs, *end;
+};
+
+/* The head of the SIMD block in a sample. */
+struct perf_simd_header {
+	u64	nr_vectors;
+	u64	vector_qwords;
+	u64	nr_pred;
+	u64	pred_qwords;
 };
 
 struct perf_simd_side_request {
 	struct perf_reg_set	set[PERF_REG_NR_FILES];
 	u64			pt_regs_mask;
 	unsigned int		parts;
+	/* The SIMD block if nothing is missing or narrowed, and its size in bytes */
+	struct perf_simd_header	header;
+	unsigned int		block_size;
 };
 
 /* The attr, digested. A side that is not sampled is all zeros. */
@@ -65,6 +110,7 @@ struct perf_simd_request {
 	bool				header;
 	bool				allow_skid;
 	bool				narrow;
+	struct perf_reg_run		runs[];
 };
 
 static inline unsigned int perf_simd_parts(const struct perf_event *event)
@@ -123,11 +169,13 @@ extern const struct perf_reg_bank perf_arch_reg_banks[PERF_SIMD_NR_BANKS];
 
 unsigned int perf_arch_simd_parts(void);
 size_t perf_arch_simd_scratch_size(void);
+/* Called once, before the first capture. */
+void perf_arch_simd_init(void);
 
 /**
  * perf_arch_simd_capture - find the registers as they are now
  * @sides: an order for each side
- * @scratch: space that stays ours until the sample is written, or NULL
+ * @scratch: space that stays ours until the sample is written
  *
  * Runs in any context, with interrupts off. A part that cannot be had stays
  * absent from the view.

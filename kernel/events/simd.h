@@ -36,18 +36,41 @@ static inline bool perf_may_see_current(const struct perf_event *event)
 
 #include <linux/perf_simd.h>
 
-/* The head of the SIMD block in a sample. */
-struct perf_simd_header {
-	u64	nr_vectors;
-	u64	vector_qwords;
-	u64	nr_pred;
-	u64	pred_qwords;
+static inline unsigned int perf_simd_block_size(const struct perf_simd_header *header)
+{
+	return sizeof(*header) + (header->nr_vectors * header->vector_qwords +
+				  header->nr_pred * header->pred_qwords) * sizeof(u64);
+}
+
+/*
+ * Interrupts are off while a sample is made, but a fault in the stack dump, a
+ * breakpoint and an NMI can each start another. int3 and #DB count as NMIs, so
+ * the context cannot pick the slot; the depth does.
+ */
+#define PERF_SIMD_MAX_DEPTH	4
+
+struct perf_simd_scratch {
+	unsigned long	depth;
+	void		*slot[PERF_SIMD_MAX_DEPTH];
+};
+
+DECLARE_PER_CPU(struct perf_simd_scratch, perf_simd_scratch);
+
+/* What one side of a sample is written from. */
+struct perf_simd_contents {
+	/* Those of the PMU's record, or of the capture */
+	const u64 * const		*parts;
+	/* That of the request, or @changed, or NULL if there is no SIMD block */
+	const struct perf_simd_header	*header;
+	struct perf_simd_header		changed;
 };
 
 /* What one sample needs from perf_simd_begin() to perf_simd_end(). */
 struct perf_simd_sample {
 	struct perf_simd_capture	side[PERF_SIMD_NR_SIDES];
-	struct perf_simd_header		header[PERF_SIMD_NR_SIDES];
+	struct perf_simd_contents	contents[PERF_SIMD_NR_SIDES];
+	/* NULL if too many samples nest, or no event has wanted a part yet */
+	void				*scratch;
 	struct perf_sample_mark		mark;
 	unsigned long			irq_flags;
 };
@@ -56,12 +79,51 @@ int perf_simd_validate(const struct perf_event_attr *attr);
 int perf_simd_event_init(struct perf_event *event);
 int perf_simd_reserve_scratch(void);
 
-void perf_simd_begin(struct perf_simd_sample *sample, struct perf_sample_data *data);
 void perf_simd_prepare(struct perf_sample_data *data, struct perf_event *event,
 		       struct pt_regs *regs);
-void perf_simd_output(struct perf_output_handle *handle, struct perf_sample_data *data,
-		      struct perf_event *event, u64 sample_type);
-void perf_simd_end(struct perf_simd_sample *sample, struct perf_sample_data *data);
+void perf_simd_output_side(struct perf_output_handle *handle, const struct perf_reg_set *sets,
+			   const struct perf_simd_contents *contents, void *spare);
+
+/* With interrupts off, nothing moves the state that a view points to. */
+static __always_inline void perf_simd_begin(struct perf_simd_sample *sample,
+					    struct perf_sample_data *data)
+{
+	unsigned long depth;
+
+	local_irq_save(sample->irq_flags);
+	depth = __this_cpu_read(perf_simd_scratch.depth);
+	__this_cpu_inc(perf_simd_scratch.depth);
+	barrier();
+
+	sample->scratch = NULL;
+	if (likely(depth < PERF_SIMD_MAX_DEPTH))
+		sample->scratch = __this_cpu_read(perf_simd_scratch.slot[depth]);
+	sample->mark = perf_sample_mark(data);
+	data->simd = sample;
+	data->sample_flags |= __PERF_SAMPLE_SIMD;
+}
+
+/* The views end here, and @data may be output again. */
+static __always_inline void perf_simd_end(struct perf_simd_sample *sample,
+					  struct perf_sample_data *data)
+{
+	perf_sample_rewind(data, sample->mark);
+
+	barrier();
+	__this_cpu_dec(perf_simd_scratch.depth);
+	local_irq_restore(sample->irq_flags);
+}
+
+/* Writes what follows the pt_regs values of the side that @sample_type names. */
+static __always_inline void perf_simd_output(struct perf_output_handle *handle,
+					     struct perf_sample_data *data,
+					     struct perf_event *event, u64 sample_type)
+{
+	int which = sample_type == PERF_SAMPLE_REGS_USER ? PERF_SIMD_USER : PERF_SIMD_INTR;
+
+	perf_simd_output_side(handle, event->simd->side[which].set, &data->simd->contents[which],
+			      data->simd->scratch);
+}
 
 #else
 

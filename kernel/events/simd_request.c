@@ -86,6 +86,14 @@ static int build_side(struct perf_simd_side_request *side, const struct perf_eve
 	for (file = 0; file < PERF_REG_NR_FILES; file++)
 		side->parts |= side->set[file].parts;
 
+	side->header = (struct perf_simd_header) {
+		.nr_vectors	= side->set[PERF_REG_FILE_VECTOR].nr,
+		.vector_qwords	= side->set[PERF_REG_FILE_VECTOR].qwords,
+		.nr_pred	= side->set[PERF_REG_FILE_PRED].nr,
+		.pred_qwords	= side->set[PERF_REG_FILE_PRED].qwords,
+	};
+	side->block_size = perf_simd_block_size(&side->header);
+
 	return side->parts & ~perf_arch_simd_parts() ? -EINVAL : 0;
 }
 
@@ -122,6 +130,86 @@ int perf_simd_validate(const struct perf_event_attr *attr)
 	return build_request(&req, attr);
 }
 
+static enum perf_reg_copy choose_copy(const struct perf_reg_run *run, unsigned int width)
+{
+	bool whole = run->nr == 16;
+
+	if (run->first_qword >= width)
+		return PERF_REG_COPY_NOTHING;
+	if (run->qwords == width)
+		return PERF_REG_COPY_BLOCK;
+	if (whole && run->qwords == 2 && width == 4)
+		return PERF_REG_COPY_2_OF_4;
+	if (whole && run->qwords == 2 && width == 8)
+		return PERF_REG_COPY_2_OF_8;
+	if (whole && run->qwords == 4 && width == 8)
+		return PERF_REG_COPY_4_OF_8;
+	return PERF_REG_COPY_LOOP;
+}
+
+static void describe_run(struct perf_reg_run *run, const struct perf_reg_set *set,
+			 const struct perf_reg_bank *bank, u64 regs)
+{
+	unsigned int first = __ffs64(regs), width;
+	unsigned int rank = hweight64(set->mask & (BIT_ULL(first) - 1));
+
+	*run = (struct perf_reg_run) {
+		.part		= bank->part,
+		.from		= (first - bank->first_reg) * bank->qwords,
+		.nr		= hweight64(regs),
+		.first_qword	= bank->first_qword,
+		.qwords		= bank->qwords,
+	};
+
+	/* Only vectors come in several widths, and none of those is 1. */
+	for (width = 1; width <= set->qwords; width *= 2) {
+		run->to[width / 4] = rank * width + bank->first_qword;
+		run->copy[width / 4] = choose_copy(run, width);
+	}
+}
+
+/* Returns the number of runs in @set, and stores them unless @runs is NULL. */
+static unsigned int list_set_runs(const struct perf_reg_set *set, struct perf_reg_run *runs)
+{
+	unsigned long banks = set->banks;
+	unsigned int i, nr_runs = 0;
+
+	for_each_set_bit(i, &banks, PERF_SIMD_NR_BANKS) {
+		const struct perf_reg_bank *bank = &perf_arch_reg_banks[i];
+		u64 left = set->mask & bank_mask(bank);
+
+		for (; left; nr_runs++) {
+			/* The carry runs through the lowest run of ones. */
+			u64 regs = left & ~(left + BIT_ULL(__ffs64(left)));
+
+			left ^= regs;
+			if (runs)
+				describe_run(&runs[nr_runs], set, bank, regs);
+		}
+	}
+	return nr_runs;
+}
+
+/* Works out once what each sample has to copy. Returns the number of runs. */
+static unsigned int list_runs(struct perf_simd_request *req, bool store)
+{
+	unsigned int side, file, nr = 0;
+
+	for (side = 0; side < PERF_SIMD_NR_SIDES; side++) {
+		for (file = 0; file < PERF_REG_NR_FILES; file++) {
+			struct perf_reg_set *set = &req->side[side].set[file];
+			unsigned int first = nr;
+
+			nr += list_set_runs(set, store ? req->runs + first : NULL);
+			if (store) {
+				set->runs = req->runs + first;
+				set->end = req->runs + nr;
+			}
+		}
+	}
+	return nr;
+}
+
 /* Sets event->simd if the event wants more than pt_regs can give. */
 int perf_simd_event_init(struct perf_event *event)
 {
@@ -140,6 +228,11 @@ int perf_simd_event_init(struct perf_event *event)
 		return 0;
 	}
 
-	event->simd = kmemdup(&req, sizeof(req), GFP_KERNEL);
-	return event->simd ? 0 : -ENOMEM;
+	event->simd = kmalloc(struct_size(&req, runs, list_runs(&req, false)), GFP_KERNEL);
+	if (!event->simd)
+		return -ENOMEM;
+
+	*event->simd = req;
+	list_runs(event->simd, true);
+	return 0;
 }

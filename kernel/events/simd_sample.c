@@ -3,7 +3,7 @@
  * Puts the registers that pt_regs lacks into a sample.
  *
  * They come from what the PMU recorded, or else from the architecture's
- * capture. Either way they stay where they are until the one copy into the
+ * capture. Either way they stay where they are until they are copied into the
  * ring buffer.
  */
 #include <linux/log2.h>
@@ -14,92 +14,58 @@
 #include "internal.h"
 #include "simd.h"
 
-/*
- * Interrupts are off while a sample is made, but a fault in the stack dump, a
- * breakpoint and an NMI can each start another. int3 and #DB count as NMIs, so
- * the context cannot pick the slot; the depth does.
- */
-#define SCRATCH_SLOTS	4
 #define SCRATCH_ALIGN	64
+/* A slot has room to lay out a set of registers, and then the architecture's. */
+#define LAYOUT_SIZE	(PERF_SIMD_MAX_FILE_QWORDS * sizeof(u64))
 
 static DEFINE_MUTEX(scratch_mutex);
-static DEFINE_PER_CPU(unsigned int, scratch_depth);
 static void __percpu *scratch;
-static size_t scratch_slot_size;
+
+DEFINE_PER_CPU(struct perf_simd_scratch, perf_simd_scratch);
 
 static const u64 zeros[PERF_SIMD_MAX_PART_QWORDS];
 
 /* The space is kept from the first event on, so no sample can see it go. */
 int perf_simd_reserve_scratch(void)
 {
+	size_t size = ALIGN(LAYOUT_SIZE + perf_arch_simd_scratch_size(), SCRATCH_ALIGN);
+	int cpu, i;
+
 	guard(mutex)(&scratch_mutex);
+	if (scratch)
+		return 0;
 
-	if (!scratch) {
-		scratch_slot_size = ALIGN(perf_arch_simd_scratch_size(), SCRATCH_ALIGN);
-		scratch = __alloc_percpu_gfp(SCRATCH_SLOTS * scratch_slot_size, SCRATCH_ALIGN,
-					     GFP_KERNEL | __GFP_NOWARN);
+	scratch = __alloc_percpu_gfp(PERF_SIMD_MAX_DEPTH * size, SCRATCH_ALIGN,
+				     GFP_KERNEL | __GFP_NOWARN);
+	if (!scratch)
+		return -ENOMEM;
+
+	perf_arch_simd_init();
+	for_each_possible_cpu(cpu) {
+		void **slots = per_cpu(perf_simd_scratch, cpu).slot;
+
+		for (i = 0; i < PERF_SIMD_MAX_DEPTH; i++)
+			slots[i] = per_cpu_ptr(scratch, cpu) + i * size;
 	}
-	return scratch ? 0 : -ENOMEM;
+	return 0;
 }
-
-static void *scratch_slot(void)
-{
-	unsigned int slot = __this_cpu_read(scratch_depth) - 1;
-
-	return slot < SCRATCH_SLOTS ? this_cpu_ptr(scratch) + slot * scratch_slot_size : NULL;
-}
-
-/* With interrupts off, nothing moves the state that a view points to. */
-void perf_simd_begin(struct perf_simd_sample *sample, struct perf_sample_data *data)
-{
-	local_irq_save(sample->irq_flags);
-	__this_cpu_inc(scratch_depth);
-	barrier();
-
-	sample->mark = perf_sample_mark(data);
-	data->simd = sample;
-	data->sample_flags |= __PERF_SAMPLE_SIMD;
-}
-
-/* The views end here, and @data may be output again. */
-void perf_simd_end(struct perf_simd_sample *sample, struct perf_sample_data *data)
-{
-	perf_sample_rewind(data, sample->mark);
-
-	barrier();
-	__this_cpu_dec(scratch_depth);
-	local_irq_restore(sample->irq_flags);
-}
-
-/* The registers of @mask that lie in @bank, numbered from its first. */
-static u64 regs_in_bank(u64 mask, const struct perf_reg_bank *bank)
-{
-	return (mask >> bank->first_reg) & (BIT_ULL(bank->nr_regs) - 1);
-}
-
-#define for_each_bank(bank, set, left)						\
-	for (left = (set)->banks;						\
-	     left && (bank = &perf_arch_reg_banks[__ffs(left)]);		\
-	     left &= left - 1)
 
 /* The least width that loses no set bit of the selected vectors. */
-static unsigned int narrowest_width(const struct perf_simd_view *view,
-				    const struct perf_reg_set *set)
+static unsigned int narrowest_width(const u64 * const *parts, const struct perf_reg_set *set)
 {
 	unsigned int width = PERF_SIMD_MIN_VECTOR_QWORDS;
-	const struct perf_reg_bank *bank;
-	unsigned long left;
+	const struct perf_reg_run *run;
 
-	for_each_bank(bank, set, left) {
-		unsigned int end = min(set->qwords, bank->first_qword + bank->qwords);
-		u64 regs = view->part[bank->part] ? regs_in_bank(set->mask, bank) : 0;
+	for (run = set->runs; run < set->end; run++) {
+		unsigned int end = min(set->qwords, run->first_qword + run->qwords);
+		const u64 *part = parts[run->part];
+		unsigned int reg, i;
 
-		for (; regs && width < end; regs &= regs - 1) {
-			const u64 *reg = view->part[bank->part] + __ffs64(regs) * bank->qwords;
-			unsigned int i;
+		for (reg = 0; part && width < end && reg < run->nr; reg++) {
+			const u64 *value = part + run->from + reg * run->qwords;
 
-			for (i = max(width, bank->first_qword); i < end; i++) {
-				if (reg[i - bank->first_qword])
+			for (i = max(width, run->first_qword); i < end; i++) {
+				if (value[i - run->first_qword])
 					width = roundup_pow_of_two(i + 1);
 			}
 		}
@@ -107,74 +73,112 @@ static unsigned int narrowest_width(const struct perf_simd_view *view,
 	return width;
 }
 
-/* Takes what the PMU recorded for a side, and orders the rest. */
-static void plan_side(struct perf_simd_capture *side, const struct perf_event *event,
-		      enum perf_simd_side which, const struct perf_sample_data *data,
-		      bool in_user)
+static bool has_set(unsigned int present, const struct perf_reg_set *set)
 {
-	const struct perf_simd_request *req = event->simd;
-
-	side->view.present = 0;
-	side->parts = req->side[which].parts;
-	if (which == PERF_SIMD_USER || in_user)
-		side->source = PERF_SIMD_FROM_TASK;
-	else
-		side->source = event->own_task_only ? PERF_SIMD_FROM_CPU_IF_TASKS :
-						      PERF_SIMD_FROM_CPU;
-
-	/* A record from the kernel says nothing about the user side. */
-	if ((data->sample_flags & __PERF_SAMPLE_RECORDED_REGS) &&
-	    (which == PERF_SIMD_INTR || in_user)) {
-		side->view = *data->recorded_regs;
-		side->view.present = perf_simd_usable_parts(&req->side[which], side->view.present);
-		side->parts = req->allow_skid ? side->parts & ~side->view.present : 0;
-
-		/* Nor does it say whose state the registers held. */
-		if (side->source == PERF_SIMD_FROM_CPU_IF_TASKS)
-			side->view.present &= PERF_SIMD_TASK_PARTS;
-	}
-
-	if ((data->sample_flags & __PERF_SAMPLE_LATE) || !perf_may_see_current(event) ||
-	    (side->source != PERF_SIMD_FROM_CPU && !is_user_task(current)))
-		side->parts = 0;
+	return !(set->parts & ~present);
 }
 
-static bool has_set(const struct perf_simd_view *view, const struct perf_reg_set *set)
+/* For a side that is narrowed, or lacks something. */
+static void resize_side(struct perf_sample_data *data, const struct perf_simd_request *req,
+			enum perf_simd_side which, unsigned int present, u64 *abi)
 {
-	return !(set->parts & ~view->present);
-}
-
-/* Settles what a side holds, now that its view is complete. */
-static void size_side(struct perf_sample_data *data, const struct perf_simd_request *req,
-		      enum perf_simd_side which, u64 *abi)
-{
+	struct perf_simd_contents *contents = &data->simd->contents[which];
 	const struct perf_reg_set *set = req->side[which].set;
-	const struct perf_reg_set *vector = &set[PERF_REG_FILE_VECTOR];
-	const struct perf_reg_set *pred = &set[PERF_REG_FILE_PRED];
-	const struct perf_simd_view *view = &data->simd->side[which].view;
-	struct perf_simd_header *header = &data->simd->header[which];
+	struct perf_simd_header *header = &contents->changed;
 
 	/* Scalars have no count that could say "not collected". */
-	if (!has_set(view, &set[PERF_REG_FILE_SCALAR])) {
+	if (!has_set(present, &set[PERF_REG_FILE_SCALAR])) {
 		*abi = PERF_SAMPLE_REGS_ABI_NONE;
 		data->dyn_size -= (hweight64(req->side[which].pt_regs_mask) +
 				   set[PERF_REG_FILE_SCALAR].nr) * sizeof(u64);
 		return;
 	}
 
-	if (!req->header)
-		return;
-
-	header->nr_vectors = has_set(view, vector) ? vector->nr : 0;
-	header->vector_qwords = vector->qwords;
-	header->nr_pred = has_set(view, pred) ? pred->nr : 0;
-	header->pred_qwords = pred->qwords;
+	*header = req->side[which].header;
+	if (!has_set(present, &set[PERF_REG_FILE_VECTOR]))
+		header->nr_vectors = 0;
+	if (!has_set(present, &set[PERF_REG_FILE_PRED]))
+		header->nr_pred = 0;
 	if (req->narrow && header->nr_vectors && header->vector_qwords)
-		header->vector_qwords = narrowest_width(view, vector);
+		header->vector_qwords = narrowest_width(contents->parts, &set[PERF_REG_FILE_VECTOR]);
 
 	*abi |= PERF_SAMPLE_REGS_ABI_SIMD;
-	data->dyn_size += sizeof(*header) + (header->nr_vectors * header->vector_qwords +
-					     header->nr_pred * header->pred_qwords) * sizeof(u64);
+	contents->header = header;
+	data->dyn_size += perf_simd_block_size(header);
+}
+
+/* Settles what a side holds, which is those of @parts that are @present. */
+static __always_inline void size_side(struct perf_sample_data *data,
+				      const struct perf_simd_request *req,
+				      enum perf_simd_side which, const u64 * const *parts,
+				      unsigned int present)
+{
+	u64 *abi = which == PERF_SIMD_USER ? &data->regs_user.abi : &data->regs_intr.abi;
+	struct perf_simd_contents *contents = &data->simd->contents[which];
+	const struct perf_simd_side_request *side = &req->side[which];
+
+	contents->parts = parts;
+
+	/* Without a header there are only scalars, so one of them would be missing. */
+	if (req->narrow || (side->parts & ~present)) {
+		resize_side(data, req, which, present, abi);
+	} else if (req->header) {
+		*abi |= PERF_SAMPLE_REGS_ABI_SIMD;
+		contents->header = &side->header;
+		data->dyn_size += side->block_size;
+	} else {
+		contents->header = NULL;
+	}
+}
+
+/*
+ * Takes what the PMU recorded for a side, and orders the rest. Returns whether
+ * the side is still to be sized.
+ */
+static __always_inline bool plan_side(struct perf_sample_data *data, const struct perf_event *event,
+				      enum perf_simd_side which, bool in_user)
+{
+	struct perf_simd_capture *side = &data->simd->side[which];
+	const struct perf_simd_request *req = event->simd;
+	unsigned int parts = req->side[which].parts, present = 0;
+	enum perf_simd_source source = PERF_SIMD_FROM_TASK;
+
+	if (which == PERF_SIMD_INTR && !in_user)
+		source = event->own_task_only ? PERF_SIMD_FROM_CPU_IF_TASKS : PERF_SIMD_FROM_CPU;
+
+	if (unlikely(!data->simd->scratch)) {
+		parts = 0;
+	} else if ((data->sample_flags & __PERF_SAMPLE_RECORDED_REGS) &&
+		   (which == PERF_SIMD_INTR || in_user)) {
+		/* A record from the kernel says nothing about the user side. */
+		const struct perf_simd_view *recorded = data->recorded_regs;
+
+		if (likely(source != PERF_SIMD_FROM_CPU_IF_TASKS && !(parts & ~recorded->present))) {
+			size_side(data, req, which, recorded->part, ~0U);
+			return false;
+		}
+
+		side->view = *recorded;
+		present = perf_simd_usable_parts(&req->side[which], recorded->present);
+		parts = req->allow_skid ? parts & ~present : 0;
+
+		/* Nor does it say whose state the registers held. */
+		if (source == PERF_SIMD_FROM_CPU_IF_TASKS)
+			present &= PERF_SIMD_TASK_PARTS;
+	}
+
+	if (data->sample_flags & __PERF_SAMPLE_LATE)
+		parts = 0;
+
+	/* In the kernel, the current task may have no user state, or be someone else's. */
+	if (!in_user && source != PERF_SIMD_FROM_CPU &&
+	    (!is_user_task(current) || !perf_may_see_current(event)))
+		parts = 0;
+
+	side->view.present = present;
+	side->parts = parts;
+	side->source = source;
+	return true;
 }
 
 /* Called once @data has the abi of both sides, and room for each bit of their masks. */
@@ -182,111 +186,112 @@ void perf_simd_prepare(struct perf_sample_data *data, struct perf_event *event,
 		       struct pt_regs *regs)
 {
 	struct perf_simd_capture *sides = data->simd->side;
+	struct perf_simd_capture *user = &sides[PERF_SIMD_USER], *intr = &sides[PERF_SIMD_INTR];
 	u64 sample_type = event->attr.sample_type;
-	bool user = (sample_type & PERF_SAMPLE_REGS_USER) && data->regs_user.abi;
-	bool intr = (sample_type & PERF_SAMPLE_REGS_INTR) && data->regs_intr.abi;
+	bool size_user, size_intr;
 
-	sides[PERF_SIMD_USER].parts = 0;
-	sides[PERF_SIMD_INTR].parts = 0;
-	if (user)
-		plan_side(&sides[PERF_SIMD_USER], event, PERF_SIMD_USER, data, user_mode(regs));
-	if (intr)
-		plan_side(&sides[PERF_SIMD_INTR], event, PERF_SIMD_INTR, data, user_mode(regs));
+	user->parts = 0;
+	intr->parts = 0;
+	size_user = (sample_type & PERF_SAMPLE_REGS_USER) && data->regs_user.abi &&
+		    plan_side(data, event, PERF_SIMD_USER, user_mode(regs));
+	size_intr = (sample_type & PERF_SAMPLE_REGS_INTR) && data->regs_intr.abi &&
+		    plan_side(data, event, PERF_SIMD_INTR, user_mode(regs));
 
-	if (sides[PERF_SIMD_USER].parts || sides[PERF_SIMD_INTR].parts)
-		perf_arch_simd_capture(sides, scratch_slot());
+	if (user->parts || intr->parts)
+		perf_arch_simd_capture(sides, data->simd->scratch + LAYOUT_SIZE);
 
-	if (user)
-		size_side(data, event->simd, PERF_SIMD_USER, &data->regs_user.abi);
-	if (intr)
-		size_side(data, event->simd, PERF_SIMD_INTR, &data->regs_intr.abi);
+	if (size_user)
+		size_side(data, event->simd, PERF_SIMD_USER, user->view.part, user->view.present);
+	if (size_intr)
+		size_side(data, event->simd, PERF_SIMD_INTR, intr->view.part, intr->view.present);
 }
 
-/* Lays the registers of @mask out at @to, @qwords of each. */
-static void gather(u64 *to, const struct perf_simd_view *view, const struct perf_reg_set *set,
-		   u64 mask, unsigned int qwords)
+/* Puts the piece that @run has of each register in its place. */
+static noinline void spread_run(u64 *to, const u64 *from, const struct perf_reg_run *run,
+				unsigned int width)
 {
-	const struct perf_reg_bank *bank;
-	unsigned long left;
+	unsigned int nr = run->nr, span = min(width - run->first_qword, run->qwords), i;
 
-	for_each_bank(bank, set, left) {
-		const u64 *from = view->part[bank->part] ?: zeros;
-		u64 regs = regs_in_bank(mask, bank);
-		unsigned int span, i;
-		u64 *reg;
-
-		if (bank->first_qword >= qwords)
-			continue;
-
-		span = min(qwords - bank->first_qword, bank->qwords);
-		reg = to + hweight64(mask & (BIT_ULL(bank->first_reg) - 1)) * qwords +
-		      bank->first_qword;
-
-		/* Whole registers without a gap have the sample's layout already. */
-		if (span == qwords && span == bank->qwords && !(regs & (regs + 1))) {
-			memcpy(reg, from, fls64(regs) * span * sizeof(u64));
-			continue;
-		}
-
-		for (; regs; regs &= regs - 1, reg += qwords) {
-			const u64 *source = from + __ffs64(regs) * bank->qwords;
-
-			for (i = 0; i < span; i++)
-				reg[i] = source[i];
-		}
+	for (; nr; nr--, to += width, from += run->qwords) {
+		for (i = 0; i < span; i++)
+			to[i] = from[i];
 	}
 }
 
-static u64 lowest_bits(u64 mask, unsigned int nr)
+static __always_inline void spread_4(u64 *to, const u64 *from, size_t piece, size_t width)
 {
-	u64 rest = mask;
-
-	while (nr--)
-		rest &= rest - 1;
-	return mask ^ rest;
+	__builtin_memcpy(to, from, piece * sizeof(u64));
+	__builtin_memcpy(to + width, from + piece, piece * sizeof(u64));
+	__builtin_memcpy(to + 2 * width, from + 2 * piece, piece * sizeof(u64));
+	__builtin_memcpy(to + 3 * width, from + 3 * piece, piece * sizeof(u64));
 }
 
-static void output_set(struct perf_output_handle *handle, const struct perf_simd_view *view,
-		       const struct perf_reg_set *set, unsigned int qwords)
+/* The pieces of a whole class are worth copying without a loop. */
+static __always_inline void spread_16(u64 *to, const u64 *from, size_t piece, size_t width)
 {
-	unsigned int nr = set->nr, size = qwords * sizeof(u64);
-	u64 mask = set->mask;
+	spread_4(to, from, piece, width);
+	spread_4(to + 4 * width, from + 4 * piece, piece, width);
+	spread_4(to + 8 * width, from + 8 * piece, piece, width);
+	spread_4(to + 12 * width, from + 12 * piece, piece, width);
+}
 
-	/* Straight into the buffer, but for a register that straddles two pages. */
-	while (mask) {
-		unsigned int fit = min_t(unsigned long, nr, handle->size / size);
-		u64 chunk = fit == nr ? mask : lowest_bits(mask, fit ?: 1);
+/* Writes the registers of @set, @width qwords of each. */
+static __always_inline void output_set(struct perf_output_handle *handle, const u64 * const *parts,
+				       const struct perf_reg_set *set, unsigned long width,
+				       void *spare)
+{
+	unsigned long size = set->nr * width * sizeof(u64);
+	/* Straight into the buffer, unless they straddle two of its pages. */
+	u64 *start = size < handle->size ? handle->addr : spare;
+	const struct perf_reg_run *run = set->runs;
 
-		if (fit) {
-			gather(handle->addr, view, set, chunk, qwords);
-			__output_skip(handle, NULL, fit * size);
-		} else {
-			u64 reg[PERF_SIMD_MAX_VECTOR_QWORDS];
+	do {
+		const u64 *from = (parts[run->part] ?: zeros) + run->from;
+		u64 *to = start + run->to[width / 4];
+		enum perf_reg_copy copy = run->copy[width / 4];
 
-			gather(reg, view, set, chunk, qwords);
-			__output_copy(handle, reg, size);
-		}
-		mask ^= chunk;
-		nr -= fit ?: 1;
+		if (copy == PERF_REG_COPY_2_OF_4)
+			spread_16(to, from, 2, 4);
+		else if (copy == PERF_REG_COPY_BLOCK)
+			memcpy(to, from, run->nr * width * sizeof(u64));
+		else if (copy == PERF_REG_COPY_2_OF_8)
+			spread_16(to, from, 2, 8);
+		else if (copy == PERF_REG_COPY_4_OF_8)
+			spread_16(to, from, 4, 8);
+		else if (copy == PERF_REG_COPY_LOOP)
+			spread_run(to, from, run, width);
+	} while (++run < set->end);
+
+	if (start == spare) {
+		perf_output_copy(handle, spare, size);
+	} else {
+		handle->addr += size;
+		handle->size -= size;
 	}
 }
 
-/* Writes what follows the pt_regs values of the side that @sample_type names. */
-void perf_simd_output(struct perf_output_handle *handle, struct perf_sample_data *data,
-		      struct perf_event *event, u64 sample_type)
+/* For scalars and predicates. */
+static noinline void output_words(struct perf_output_handle *handle, const u64 * const *parts,
+				  const struct perf_reg_set *set, void *spare)
 {
-	int which = sample_type == PERF_SAMPLE_REGS_USER ? PERF_SIMD_USER : PERF_SIMD_INTR;
-	const struct perf_reg_set *set = event->simd->side[which].set;
-	const struct perf_simd_view *view = &data->simd->side[which].view;
-	const struct perf_simd_header *header = &data->simd->header[which];
+	static_assert(PERF_SIMD_MAX_PRED_QWORDS == 1);
+	output_set(handle, parts, set, 1, spare);
+}
 
-	output_set(handle, view, &set[PERF_REG_FILE_SCALAR], 1);
-	if (!event->simd->header)
+void perf_simd_output_side(struct perf_output_handle *handle, const struct perf_reg_set *sets,
+			   const struct perf_simd_contents *contents, void *spare)
+{
+	const struct perf_simd_header *header = contents->header;
+
+	if (sets[PERF_REG_FILE_SCALAR].parts)
+		output_words(handle, contents->parts, &sets[PERF_REG_FILE_SCALAR], spare);
+	if (!header)
 		return;
 
-	__output_copy(handle, header, sizeof(*header));
-	if (header->nr_vectors)
-		output_set(handle, view, &set[PERF_REG_FILE_VECTOR], header->vector_qwords);
-	if (header->nr_pred)
-		output_set(handle, view, &set[PERF_REG_FILE_PRED], header->pred_qwords);
+	perf_output_put(handle, *header);
+	if (header->nr_vectors && header->vector_qwords)
+		output_set(handle, contents->parts, &sets[PERF_REG_FILE_VECTOR],
+			   header->vector_qwords, spare);
+	if (header->nr_pred && header->pred_qwords)
+		output_words(handle, contents->parts, &sets[PERF_REG_FILE_PRED], spare);
 }

@@ -286,31 +286,37 @@ bool pebs_skip_arch(struct pebs_span *buffer, struct pebs_record *record)
 	return header;
 }
 
-static bool take_xer(struct pebs_span *span, u64 format, struct pebs_record *record)
+static __always_inline bool take_xer_group(struct pebs_span *span, u64 format, u64 in_use,
+					   const struct xer_group *group,
+					   struct pebs_record *record)
 {
-	const struct arch_xer_header *header = take(span, sizeof(*header));
-	const struct xer_group *group;
+	const void *data;
 
-	if (!header)
+	if (!(format & group->flag))
+		return true;
+
+	data = take(span, group->size);
+	if (!data)
 		return false;
 
-	for (group = xer_groups; format & ARCH_PEBS_XER; group++) {
-		const void *data;
-
-		if (!(format & group->flag))
-			continue;
-		format &= ~group->flag;
-
-		data = take(span, group->size);
-		if (!data)
-			return false;
-
-		/* State that is not in use is zero. It has its room, but is not written. */
-		if (!(header->xstate_bv & BIT_ULL(group->xfeature)))
-			data = NULL;
-		perf_simd_view_set(&record->regs, group->part, data);
-	}
+	/* State that is not in use is zero. It has its room, but is not written. */
+	perf_simd_view_set(&record->regs, group->part,
+			   in_use & BIT_ULL(group->xfeature) ? data : NULL);
 	return true;
+}
+
+static __always_inline bool take_xer(struct pebs_span *span, u64 format, struct pebs_record *record)
+{
+	const struct arch_xer_header *header = take(span, sizeof(*header));
+
+	/* Without a loop, the table turns into constants. */
+	return header &&
+	       take_xer_group(span, format, header->xstate_bv, &xer_groups[0], record) &&
+	       take_xer_group(span, format, header->xstate_bv, &xer_groups[1], record) &&
+	       take_xer_group(span, format, header->xstate_bv, &xer_groups[2], record) &&
+	       take_xer_group(span, format, header->xstate_bv, &xer_groups[3], record) &&
+	       take_xer_group(span, format, header->xstate_bv, &xer_groups[4], record) &&
+	       take_xer_group(span, format, header->xstate_bv, &xer_groups[5], record);
 }
 
 static bool take_arch_lbr(struct pebs_span *span, u64 field, struct pebs_record *record)

@@ -67,11 +67,44 @@ size_t perf_arch_simd_scratch_size(void)
 	return fpu_kernel_cfg.default_size;
 }
 
+/* The parts that take an XSAVE, which are all but the last */
+#define XSAVE_PARTS	(BIT(PERF_X86_PART_MXCSR) - 1)
+
+/* For each set of parts: what to ask of XSAVE, and where it puts them. */
+static struct xsave_layout {
+	u32	xfeatures;
+	u16	offset[PERF_X86_PART_MXCSR];
+} layouts[XSAVE_PARTS + 1] __read_mostly;
+
+static void find_layout(struct xsave_layout *layout, unsigned long parts)
+{
+	struct xregs_state blank = { };
+	unsigned int part;
+
+	for_each_set_bit(part, &parts, PERF_SIMD_NR_PARTS)
+		layout->xfeatures |= BIT(part_xfeature[part]);
+	if (!use_xsave())
+		return;
+
+	blank.header.xfeatures = layout->xfeatures;
+	xstate_init_xcomp_bv(&blank, layout->xfeatures);
+	for_each_set_bit(part, &parts, PERF_SIMD_NR_PARTS)
+		layout->offset[part] = get_xsave_addr(&blank, part_xfeature[part]) - (void *)&blank;
+}
+
+void perf_arch_simd_init(void)
+{
+	unsigned int parts, available = perf_arch_simd_parts();
+
+	for (parts = 0; parts < ARRAY_SIZE(layouts); parts++)
+		find_layout(&layouts[parts], parts & available);
+}
+
 /*
  * Returns the user state of the current task if it is in memory, and NULL if it
  * is in the registers. Whoever moves it keeps this true at every instruction.
  */
-static union fpregs_state *saved_user_state(void)
+static __always_inline union fpregs_state *saved_user_state(void)
 {
 	struct fpu *fpu = &current->thread.fpu;
 	struct fpstate *parked_by_kvm = READ_ONCE(fpu->__task_fpstate);
@@ -85,18 +118,14 @@ static union fpregs_state *saved_user_state(void)
  * Nothing is ever restored from @state, so the modified optimization cannot
  * make XSAVES skip a component.
  */
-static bool save_live_state(union fpregs_state *state, unsigned int parts)
+static __always_inline bool save_live_state(union fpregs_state *state, u32 xfeatures)
 {
-	u32 xfeatures = 0;
 	int err;
 
 	if (!use_xsave()) {
 		fxsave(&state->fxsave);
 		return true;
 	}
-
-	for (; parts; parts &= parts - 1)
-		xfeatures |= BIT(part_xfeature[__ffs(parts)]);
 
 	/* A 32-bit XSAVE skips vectors 8-31, where an earlier sample had other parts. */
 	if (IS_ENABLED(CONFIG_X86_32))
@@ -108,18 +137,21 @@ static bool save_live_state(union fpregs_state *state, unsigned int parts)
 	return !err;
 }
 
+static const void *shadow_stack_pointer(const struct cet_user_state *cet)
+{
+	return cet && (cet->user_cet & CET_SHSTK_EN) ? &cet->user_ssp : NULL;
+}
+
 /* Returns NULL for a part that is all zeros. */
 static const void *find_part(union fpregs_state *state, unsigned int part)
 {
-	const struct cet_user_state *cet;
+	const void *component;
 
 	if (!use_xsave())
 		return state->fxsave.xmm_space;
-	if (part != PERF_X86_PART_SSP)
-		return get_xsave_addr(&state->xsave, part_xfeature[part]);
 
-	cet = get_xsave_addr(&state->xsave, XFEATURE_CET_USER);
-	return cet && (cet->user_cet & CET_SHSTK_EN) ? &cet->user_ssp : NULL;
+	component = get_xsave_addr(&state->xsave, part_xfeature[part]);
+	return part == PERF_X86_PART_SSP ? shadow_stack_pointer(component) : component;
 }
 
 /* Only the compacted format leaves MXCSR out, when it has its initial value. */
@@ -131,40 +163,101 @@ static u32 find_mxcsr(union fpregs_state *state)
 	return state->fxsave.mxcsr;
 }
 
-static void add_parts(struct perf_simd_capture *side, union fpregs_state *state, unsigned int parts)
+static u32 live_mxcsr(void)
 {
-	if (parts & BIT(PERF_X86_PART_MXCSR)) {
-		side->word = find_mxcsr(state);
-		perf_simd_view_set(&side->view, PERF_X86_PART_MXCSR, &side->word);
-	}
+	u32 mxcsr;
 
-	for (parts &= ~BIT(PERF_X86_PART_MXCSR); parts; parts &= parts - 1)
-		perf_simd_view_set(&side->view, __ffs(parts), find_part(state, __ffs(parts)));
+	asm volatile("stmxcsr %0" : "=m" (mxcsr));
+	return mxcsr;
 }
 
-void perf_arch_simd_capture(struct perf_simd_capture *sides, void *scratch)
+static void add_mxcsr(struct perf_simd_capture *side, u32 mxcsr)
+{
+	side->word = mxcsr;
+	perf_simd_view_set(&side->view, PERF_X86_PART_MXCSR, &side->word);
+}
+
+static void add_parts(struct perf_simd_view *view, union fpregs_state *state, unsigned int parts)
+{
+	for (; parts; parts &= parts - 1)
+		perf_simd_view_set(view, __ffs(parts), find_part(state, __ffs(parts)));
+}
+
+/* Takes from @saved what a side gets from there, and returns what it gets live. */
+static unsigned int add_saved_parts(struct perf_simd_capture *side, union fpregs_state *saved)
+{
+	unsigned int parts = side->parts;
+
+	if (!parts)
+		return 0;
+	if (side->source != PERF_SIMD_FROM_TASK)
+		parts &= PERF_SIMD_TASK_PARTS;
+
+	add_parts(&side->view, saved, parts & XSAVE_PARTS);
+	if (parts & BIT(PERF_X86_PART_MXCSR))
+		add_mxcsr(side, find_mxcsr(saved));
+
+	return side->source == PERF_SIMD_FROM_CPU ? side->parts & ~parts : 0;
+}
+
+/* Assumes nothing of the layout, which a guest's XCR0 changes. */
+static noinline void capture_anywhere(struct perf_simd_capture *sides, void *scratch)
 {
 	union fpregs_state *saved = saved_user_state();
 	unsigned int live[PERF_SIMD_NR_SIDES], all_live = 0;
 	int i;
 
 	for (i = 0; i < PERF_SIMD_NR_SIDES; i++) {
-		struct perf_simd_capture *side = &sides[i];
-
-		live[i] = side->parts;
-		if (saved && side->parts) {
-			bool of_task = side->source == PERF_SIMD_FROM_TASK;
-
-			add_parts(side, saved,
-				  side->parts & (of_task ? ~0U : PERF_SIMD_TASK_PARTS));
-			live[i] &= side->source == PERF_SIMD_FROM_CPU ? ~PERF_SIMD_TASK_PARTS : 0;
-		}
+		live[i] = saved ? add_saved_parts(&sides[i], saved) : sides[i].parts;
+		if (live[i] & BIT(PERF_X86_PART_MXCSR))
+			add_mxcsr(&sides[i], live_mxcsr());
+		live[i] &= XSAVE_PARTS;
 		all_live |= live[i];
 	}
 
-	if (!all_live || !scratch || !save_live_state(scratch, all_live))
+	if (!all_live || !save_live_state(scratch, layouts[all_live].xfeatures))
 		return;
 
 	for (i = 0; i < PERF_SIMD_NR_SIDES; i++)
-		add_parts(&sides[i], scratch, live[i]);
+		add_parts(&sides[i].view, scratch, live[i]);
+}
+
+static __always_inline void add_live_parts(struct perf_simd_capture *side,
+					   const struct xregs_state *xsave,
+					   const struct xsave_layout *layout)
+{
+	unsigned long left = side->parts & XSAVE_PARTS;
+	const u64 **parts = side->view.part;
+
+	for (; left; left &= left - 1) {
+		unsigned long part = __ffs(left);
+
+		parts[part] = xsave->header.xfeatures & BIT_ULL(part_xfeature[part]) ?
+			      (const void *)xsave + layout->offset[part] : NULL;
+	}
+	side->view.present |= side->parts;
+
+	if (side->parts & BIT(PERF_X86_PART_SSP))
+		parts[PERF_X86_PART_SSP] = shadow_stack_pointer((void *)parts[PERF_X86_PART_SSP]);
+	if (side->parts & BIT(PERF_X86_PART_MXCSR))
+		add_mxcsr(side, live_mxcsr());
+}
+
+void perf_arch_simd_capture(struct perf_simd_capture *sides, void *scratch)
+{
+	struct perf_simd_capture *user = &sides[PERF_SIMD_USER], *intr = &sides[PERF_SIMD_INTR];
+	const struct xsave_layout *layout = &layouts[(user->parts | intr->parts) & XSAVE_PARTS];
+
+	/* Most samples find the task's state in the registers. */
+	if (unlikely(!use_xsave() || saved_user_state())) {
+		capture_anywhere(sides, scratch);
+		return;
+	}
+
+	if (layout->xfeatures && !save_live_state(scratch, layout->xfeatures))
+		return;
+	if (user->parts)
+		add_live_parts(user, scratch, layout);
+	if (intr->parts)
+		add_live_parts(intr, scratch, layout);
 }
