@@ -32,4 +32,4 @@ bundle: selftests ## Pack them for any x86-64 machine, as build/perf-regs-selfte
 
 soak: all debug-kernel selftests ## Check SOAK_SAMPLES samples on four CPUs of the debug kernel
 	@cd $(SELFTESTS)/perf_regs && $(TOP)/scripts/vm --kernel $(BUILD)/bzImage-debug --smp 4 \
-		--memory 2048 --timeout 0 $(SOAK_VM) -- env SOAK_SAMPLES=$(SOAK_SAMPLES) ./soak -t 0
+		--memory 2048 --timeout 0 $(SOAK_VM) -- env SOAK_SAMPLES=$(SOAK_SAMPLES) ./soak -D -t 0

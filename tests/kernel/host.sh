@@ -27,7 +27,7 @@ guest() {
 	for command; do
 		program=${command%% *}
 		strip -g -o "programs/$program" "$BUILD/selftests/perf_regs/$program"
-		script+="; ./$program -t ${TEST_TIMEOUT:-180} -m $features${command#"$program"}"
+		script+="; ./$program -D -t ${TEST_TIMEOUT:-180} -m $features${command#"$program"}"
 	done
 
 	# From memory, since a page that is read from the host would take samples.

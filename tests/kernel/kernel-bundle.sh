@@ -9,7 +9,7 @@ tar -xf "$BUILD/perf-regs-selftests.tar.gz"
 
 # A guest with copies has no C library, so this also shows that the programs are static.
 summary() {
-	"$TOP/scripts/vm" --copy "$@" -- perf-regs-selftests/summary.sh layout_test avx512_test
+	"$TOP/scripts/vm" --copy "$@" -- perf-regs-selftests/summary.sh layout_test avx512_test power_test
 	echo "status $?"
 }
 
@@ -19,6 +19,8 @@ like 'and of the small ones' "$good" '^  CPUID 23\.4: 00000000 60060338 '
 like 'and what the driver made of it' "$good" '^  pebs_regs: gpr xmm ymm ssp$'
 is 'a program runs once on each core type' "$(grep -cE '^layout_test +CPU [01] +[1-9][0-9]* passed, 0 failed' <<<"$good")" 2
 like 'skips have their reason' "$good" '^ +[0-9]+ needs AVX-512 state$'
+like 'nothing disturbs the machine unasked' "$good" '^power_test +CPU 0 +0 passed, 0 failed, [1-9][0-9]* skipped'
+like 'and the summary says how to ask' "$good" '^ +[0-9]+ needs -D, since it disturbs the machine$'
 like 'a good kernel passes' "$good" '^status 0$'
 
 stock=$(summary --cpu nopmu --kernel "$BUILD/stock/vmlinuz-6.12")

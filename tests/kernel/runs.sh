@@ -8,7 +8,7 @@
 # A program runs the tests that FEATURES can serve. If the guest turns out to
 # lack a feature the test skips, and here that is a failure.
 
-kernel=root,tsc,tracefs,kprobe,uprobe,bpf,ia32,aesni,fail-nth,flags
+kernel=root,consent,tsc,tracefs,kprobe,uprobe,bpf,ia32,aesni,fail-nth,flags
 smp=smp,hotplug,pm-test
 nopmu=$kernel,ymm,avx2
 amd=$nopmu,pmu,kvm

@@ -3,17 +3,13 @@
  * With exclude_kernel, an unprivileged user sees nothing of the kernel or of
  * another task, even when the interrupt skids into the kernel.
  */
-#include <grp.h>
 #include <sched.h>
-#include <signal.h>
-#include <sys/prctl.h>
 
 #include "lib/cipher.h"
 #include "lib/machine.h"
 #include "lib/source.h"
 #include "lib/work.h"
 
-#define NOBODY		65534
 #define IA32_NR_GETPID	20
 #define NR_SAMPLES	300
 /* The loop has few instructions of its own between system calls. */
@@ -34,23 +30,11 @@ static void start_neighbour(void)
 		sched_yield();
 }
 
+/* Debian has a level 3, at which only root can open any event. */
 static void drop_privileges(void)
 {
-	if (geteuid())
-		return;
-	override_setting("/proc/sys/kernel/perf_event_paranoid", "2");
-
-	/* The parent stays, to put the setting back. */
-	pid_t pid = fork_helper();
-
-	if (pid) {
-		require_success(pid);
-		exit(KSFT_PASS);
-	}
-	must(setgroups(0, NULL));
-	must(setgid(NOBODY));
-	must(setuid(NOBODY));
-	must(prctl(PR_SET_PDEATHSIG, SIGKILL));
+	if (!geteuid() && atoi(read_file(PARANOID)) <= 2)
+		become_nobody();
 }
 
 static bool is_kernel_address(u64 value)

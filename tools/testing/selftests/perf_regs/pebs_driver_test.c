@@ -453,7 +453,7 @@ int main(int argc, char **argv)
 		ADD(test_twins, 0, "concurrent: %s, twins");
 		ADD(test_beside_plain, HAS_YMM, "concurrent: %s, beside a plain event");
 		if (*id != SOURCE_PEBS_LARGE)
-			ADD(test_throttled, HAS_ROOT, "scheduling: %s, throttled");
+			ADD(test_throttled, HAS_ROOT | HAS_CONSENT, "scheduling: %s, throttled");
 		ADD(test_two_tasks, HAS_ROOT, "scheduling: %s, two tasks on a CPU");
 		ADD(test_migration, HAS_SMP | HAS_YMM, "migration: %s");
 	}

@@ -191,7 +191,7 @@ int main(int argc, char **argv)
 
 	for_each_in(id, ids) {
 		const struct source *source = &sources[*id];
-		u64 needs = HAS_ROOT | HAS_YMM | source->needs;
+		u64 needs = HAS_ROOT | HAS_CONSENT | HAS_YMM | source->needs;
 
 		add_test(test_hotplug, needs | HAS_HOTPLUG, source, NULL,
 			 "hotplug: %s, offline and online", source->name);

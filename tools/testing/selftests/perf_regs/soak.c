@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Usage: SOAK_SAMPLES=N soak -t 0
+ * Usage: SOAK_SAMPLES=N soak -D -t 0
  *
  * Two workers for each CPU sample themselves with concurrent events, while they
  * take signals, migrate, and a CPU comes and goes. Every value must be right,
@@ -193,6 +193,7 @@ int main(int argc, char **argv)
 
 	if (samples)
 		wanted = parse_number(samples);
-	add_simple_test(test_soak, HAS_ROOT | HAS_PEBS | HAS_AVX2 | HAS_HOTPLUG, "soak");
+	add_simple_test(test_soak, HAS_ROOT | HAS_CONSENT | HAS_PEBS | HAS_AVX2 | HAS_HOTPLUG,
+			"soak");
 	return run_tests(argc, argv);
 }

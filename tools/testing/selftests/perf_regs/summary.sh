@@ -1,13 +1,15 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# Usage: summary.sh [PROGRAM...]
+# Usage: summary.sh [-D] [PROGRAM...]
 # Runs the tests on each core type, and prints one summary for a bug report.
-# power_test takes CPUs offline and begins a suspend, so it runs only if named.
+# Tests that take CPUs offline, suspend or change sysctls are skipped without -D.
 set -eu
 
 cd "$(dirname "$0")"
+consent=
+[ "${1-}" != -D ] || { consent=-D && shift; }
 [ $# -gt 0 ] || set -- open_test layout_test values_test step_test avx512_test context_test \
-	leak_test sharing_test pebs_groups_test pebs_driver_test
+	leak_test sharing_test pebs_groups_test pebs_driver_test power_test
 
 results=$(mktemp -d -t perf_regs.XXXXXX)
 
@@ -22,7 +24,7 @@ printf '%s\n\n' "$machine"
 for cpu in $(echo "$machine" | awk '$1 == "CPU" { print $2 }'); do
 	for program; do
 		log=$results/${program##*/}.$cpu
-		if ! "./$program" -c "$cpu" >"$log" 2>&1 && ! grep -q '^not ok' "$log"; then
+		if ! "./$program" $consent -c "$cpu" >"$log" 2>&1 && ! grep -q '^not ok' "$log"; then
 			echo "not ok - $program did not run to its end" >>"$log"
 		fi
 		printf '%-18s CPU %-3s %s\n' "$program" "$cpu" "$(count "$log")"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <grp.h>
 #include <limits.h>
 #include <sched.h>
 #include <signal.h>
@@ -87,6 +88,22 @@ void require_success(pid_t helper)
 	require(!status, "a helper ended with status %#x", status);
 }
 
+void become_nobody(void)
+{
+	pid_t pid = fork_helper();
+
+	if (pid) {
+		require_success(pid);
+		exit(KSFT_PASS);
+	}
+	must(setgroups(0, NULL));
+	must(setgid(NOBODY));
+	must(setuid(NOBODY));
+	/* The change of user has reset both. */
+	must(prctl(PR_SET_PDEATHSIG, SIGKILL));
+	must(prctl(PR_SET_DUMPABLE, 1));
+}
+
 static void restore_settings(void)
 {
 	while (nr_settings) {
@@ -103,6 +120,7 @@ void override_setting(const char *path, const char *value)
 	const char *text = read_file("%s", path);
 	const char *chosen;
 
+	require(machine_has(HAS_CONSENT), "a test that changes %s must need HAS_CONSENT", path);
 	require(nr_settings < ARRAY_SIZE(settings), "too many settings");
 	require(text, "cannot read %s", path);
 
@@ -196,8 +214,9 @@ static void select_tests(u64 features, char **patterns)
 static __noreturn void usage(const char *program)
 {
 	fprintf(stderr,
-		"Usage: %s [-l] [-c CPU] [-m FEATURE,...] [-t SECONDS] [PATTERN...]\n"
+		"Usage: %s [-D] [-l] [-c CPU] [-m FEATURE,...] [-t SECONDS] [PATTERN...]\n"
 		"Runs the tests whose names match a shell pattern; by default, all.\n"
+		"  -D  also disturb the machine: take CPUs offline, suspend, change sysctls\n"
 		"  -l  only list them\n"
 		"  -c  run on this CPU, and so on its PMU in a hybrid machine\n"
 		"  -m  leave out the tests that need other features than these\n"
@@ -212,8 +231,11 @@ int run_tests(int argc, char **argv)
 	u64 features = ~0ULL;
 	bool list = false;
 
-	while ((option = getopt(argc, argv, "lc:m:t:")) != -1) {
+	while ((option = getopt(argc, argv, "Dlc:m:t:")) != -1) {
 		switch (option) {
+		case 'D':
+			machine_give_consent();
+			break;
 		case 'l':
 			list = true;
 			break;

@@ -73,6 +73,11 @@ __printf(3, 4) __noreturn void fail_at(const char *file, int line, const char *f
 pid_t fork_helper(void);
 void require_success(pid_t helper);
 
+#define NOBODY		65534
+
+/* Goes on in a child without any privilege. The parent stays, to put settings back. */
+void become_nobody(void);
+
 /* Writes a setting in /proc or /sys, and undoes that when the test ends. */
 void override_setting(const char *path, const char *value);
 

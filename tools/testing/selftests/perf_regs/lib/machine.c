@@ -67,13 +67,14 @@ static const struct feature_name {
 	{ HAS_PM_TEST,	   "pm-test",	  "CONFIG_PM_DEBUG and suspend to RAM" },
 	{ HAS_FAIL_NTH,	   "fail-nth",	  "slab and page fault injection in debugfs" },
 	{ HAS_FLAGS,	   "flags",	  "CONFIG_PERF_SIMD_REGS_FLAGS" },
+	{ HAS_CONSENT,	   "consent",	  "-D, since it disturbs the machine" },
 };
 
 struct cpuid {
 	u32 eax, ebx, ecx, edx;
 };
 
-static u64 features;
+static u64 features, consent;
 static const char *current_pmu;
 static cpu_set_t usable_cpus;
 
@@ -205,6 +206,7 @@ void set_cpu_online(int cpu, bool online)
 {
 	char path[64];
 
+	require(consent, "a test that takes a CPU offline must need HAS_CONSENT");
 	snprintf(path, sizeof(path), CPU_DEVICES "/cpu%d/online", cpu);
 	require(write_file(path, online ? "1" : "0"), "%s: %s", path, strerror(errno));
 }
@@ -372,7 +374,12 @@ void machine_move_to(int cpu)
 	current_pmu = core_pmu_of(cpu);
 	if (!shared)
 		shared = state_features() | kernel_features();
-	features = shared | pmu_features(shared);
+	features = shared | consent | pmu_features(shared);
+}
+
+void machine_give_consent(void)
+{
+	consent = HAS_CONSENT;
 }
 
 bool machine_has(u64 wanted)

@@ -46,14 +46,19 @@ enum feature {
 	HAS_PM_TEST	= BIT_ULL(31),
 	HAS_FAIL_NTH	= BIT_ULL(32),
 	HAS_FLAGS	= BIT_ULL(33),
+	HAS_CONSENT	= BIT_ULL(34),
 };
 
 #define TRACEFS		"/sys/kernel/tracing"
+#define PARANOID	"/proc/sys/kernel/perf_event_paranoid"
 #define PMU_DEVICES	"/sys/bus/event_source/devices"
 
 /* Pins the caller to @cpu. What follows then describes that CPU. */
 void machine_move_to(int cpu);
 void pin_to(int cpu);
+
+/* Lets tests take CPUs offline and change settings of the whole machine. */
+void machine_give_consent(void);
 
 bool machine_has(u64 features);
 /* Describes one of @features that is missing, or returns NULL. */
