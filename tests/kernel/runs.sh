@@ -31,10 +31,10 @@ runs_capture() {
 	guest "$nopmu" '--cpu nopmu --append slub_debug=FZ' \
 		open_test layout_test 'values_test *ymm *state' step_test 'context_test cpu-clock*'
 	guest "$noxsaves" "--cpu diamondrapids $skid --append noxsaves" \
-		open_test layout_test 'values_test page-faults* counter* pebs?single*' \
+		open_test layout_test 'values_test page-faults* counter* pebs?single* *saved?state' \
 		'context_test counter* *kernel_fpu_begin_mask'
 	guest "$kernel,pmu,intel,pebs,pdist" "--cpu sapphirerapids $skid --append noxsave" \
-		open_test layout_test 'values_test page-faults* counter* pebs?single*' \
+		open_test layout_test 'values_test page-faults* counter* pebs?single* *saved?state' \
 		'context_test counter* *kernel_fpu_begin_mask'
 	guest "$kernel,pmu,intel" "--cpu diamondrapids $skid --append noxsave" 'open_test precise*'
 }

@@ -52,7 +52,7 @@ record default --user-regs=bx,ymm
 refuse counter -e instructions:pp --intr-regs=bx,ymm
 END
 
-is '-I? needs no PMU' "$(offered list)" 'XMM0-15 YMM0-15 '
+is '-I? needs no PMU' "$(offered list)" 'MXCSR XMM0-15 YMM0-15 '
 is 'the default event becomes a clock, and has the values' "$(in_loop default uregs)" "$YMM"
 refused 'no PMU' counter \
 	'The instructions:pp event needs hardware counters, and there is no PMU here, as in many virtual machines.' \

@@ -14,6 +14,8 @@ record everything -e instructions:pp --intr-regs=Opmask,ZMM,xmm,ssp,R16-31,bx --
 record subset -e cpu-clock -Ik1,ymm17,xmm2-3 -Ibx --user-regs=r20,bx
 record repeated -e cpu-clock -Ibx -Iymm17,xmm3,K1,xmm2 --user-regs=bx,r20
 record no-gpr -e instructions:u --user-regs=xmm7
+record mxcsr -e cpu-clock --user-regs=bx,MxCsr,xmm0
+record late-mxcsr -e instructions:pp --intr-regs=bx,ssp,mxcsr
 record plain -e cpu-clock -Ibx
 record dummy -a -e instructions:pp,cpu-clock --intr-regs=bx,ymm --user-regs=bx,ymm
 record compressed -z -e cpu-clock --user-regs=bx,ymm
@@ -28,7 +30,7 @@ run probe perf probe -x \$WORKLOAD scale
 record uprobe -c 1 -e probe_scale:scale --user-regs=xmm0,xmm1
 END
 
-is '-I? lists every class' "$(offered list)" "$(printf 'R%d ' {16..31})SSP XMM0-15 YMM0-15 ZMM0-31 OPMASK0-7 "
+is '-I? lists every class' "$(offered list)" "$(printf 'R%d ' {16..31})SSP MXCSR XMM0-15 YMM0-15 ZMM0-31 OPMASK0-7 "
 is '--user-regs=? lists the same' "$(offered user-list)" "$(offered list)"
 
 is 'a precise event on a CPU that perf does not know needs no fallback' "$(said everything)" 0
@@ -47,6 +49,11 @@ like 'a vector needs no GPR beside it' "$(perf script -i no-gpr.data -F uregs)" 
 	'^ ABI:6   XMM\[7\]\[0\]:0xa000000000000700   XMM\[7\]\[1\]:0xa000000000000701 $'
 like 'GPRs alone stay in the old format, for cpu-clock too' "$(perf script -i plain.data -F iregs)" \
 	"^ ABI:2    $regloop_mark \$"
+
+is 'MXCSR comes before the vectors' "$(in_loop mxcsr uregs)" "$(echo MXCSR:0x9fc0 && regloop_vectors XMM 0 0)"
+is 'a precise event allows skid for it' "$(said late-mxcsr)" \
+	$'0\ninstructions:pp: precise samples lack mxcsr here; allowing skid, so these come from the interrupt, after the IP.'
+is 'and has it after SSP' "$(in_loop late-mxcsr iregs)" $'SSP:0x0\nMXCSR:0x9fc0'
 
 like 'a system-wide recording has a dummy event without registers' "$(perf evlist -v -i dummy.data)" \
 	'^dummy:u: .* sample_type: IP\|TID\|TIME\|CPU\|IDENTIFIER,'
@@ -82,7 +89,7 @@ record bare -e instructions:pp -I
 refuse absent -e instructions:pp --intr-regs=bx,zmm0-3,k1 --user-regs=r16
 END
 
-is '-I? leaves out what the CPU lacks' "$(offered list)" 'SSP XMM0-15 YMM0-15 '
+is '-I? leaves out what the CPU lacks' "$(offered list)" 'SSP MXCSR XMM0-15 YMM0-15 '
 is 'Clearwater Forest has YMM without a fallback' "$(said exact && attr exact precise_ip)" $'0\n2'
 is 'with the right values' "$(in_loop exact iregs)" "$YMM"
 is "it knows the event names of Lunar Lake's E-cores" "$(attr named type config)" '4 (cpu) 0xc4'

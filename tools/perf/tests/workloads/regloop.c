@@ -6,6 +6,7 @@
  *	qword Q of vector N	0xa00000000000NNQQ
  *	mask register N		0xb0000000000000NN
  *	register RN		0xc0000000000000NN
+ *	MXCSR			0x9fc0: flush-to-zero and denormals-are-zero
  *
  * With "xmm", all but XMM0-15 are zero, as in code that uses SSE alone.
  * XRSTOR loads them, so neither compiler nor assembler need know them.
@@ -25,11 +26,14 @@
 #define VECTOR		0xa000000000000000ULL
 #define OPMASK		0xb000000000000000ULL
 #define EGPR		0xc000000000000000ULL
+#define MXCSR		0x9fc0
 
 #define XFEATURE_SSE	1
 
 struct xsave_area {
-	u8 legacy[160];
+	u8 x87_control[24];
+	u32 mxcsr;
+	u8 x87[132];
 	u64 xmm[44];
 	u64 xstate_bv;
 	u8 rest[16384];
@@ -80,8 +84,7 @@ static int regloop(int argc, const char **argv)
 	}
 	asm volatile("xgetbv" : "=a" (xcr0), "=d" (edx) : "c" (0));
 
-	/* MXCSR stays as it is. */
-	asm volatile("fxsave %0" : "+m" (marked));
+	marked.mxcsr = MXCSR;
 	for (size_t i = 0; i < ARRAY_SIZE(components); i++) {
 		if (!(xcr0 & BIT_ULL(components[i].xfeature)))
 			continue;

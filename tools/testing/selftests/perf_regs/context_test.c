@@ -25,6 +25,7 @@ static struct perf_event_attr observer_attr(const struct source *source)
 	attr.sample_regs_user |= REG(IP);
 	/* The scenes expect the state from before the instruction at the IP. */
 	attr.precise_ip = source_is_pebs(source);
+	attr_add_mxcsr(&attr);
 	return attr;
 }
 
@@ -113,6 +114,7 @@ static void test_swept(const struct variant *variant)
 	find_function(function, &start, &end);
 	attr = breakpoint_attr(start);
 	attr_request(&attr, INTR | USER, &set);
+	attr_add_mxcsr(&attr);
 	attr.sample_regs_user |= REG(IP);
 	attr.disabled = 0;
 	open_on_cpu(&event, &attr);
@@ -142,6 +144,7 @@ static void test_swept_changing(const struct variant *variant)
 	find_function("kernel_fpu_begin_mask", &start, &end);
 	attr = breakpoint_attr(start);
 	attr_request(&attr, USER, &set);
+	attr_add_mxcsr(&attr);
 	event_open(&event, &attr);
 
 	for (; attr.bp_addr < end; attr.bp_addr++) {

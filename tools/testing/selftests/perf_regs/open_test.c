@@ -31,7 +31,7 @@ static const struct request {
 	{ "AX alone",				0,	1, REG(AX) },
 	{ "any value enables",			0,	0x1234, 0, 0xffff, 2 },
 	{ "GPR bit 41",				EINVAL,	1, BIT_ULL(41) },
-	{ "GPR bit 63",				EINVAL,	1, BIT_ULL(63) },
+	{ "GPR bit 62",				EINVAL,	1, BIT_ULL(62) },
 	{ "DS",					EINVAL,	1, REG(DS) },
 	{ "ES",					EINVAL,	1, REG(ES) },
 	{ "FS",					EINVAL,	1, REG(FS) },
@@ -60,6 +60,7 @@ static const struct request {
 	{ "r16",				0,	1, REG(R16), .uses = HAS_APX },
 	{ "r31",				0,	1, REG(R31), .uses = HAS_APX },
 	{ "ssp",				0,	1, REG(SSP), .uses = HAS_SHSTK },
+	{ "mxcsr",				0,	1, REG(MXCSR), .uses = HAS_FLAGS },
 };
 
 static struct perf_event_attr request_attr(const struct source *source,
@@ -126,6 +127,7 @@ static void test_attr_layout(const struct variant *variant)
 	require_eq(PERF_REG_X86_R16, 24);
 	require_eq(PERF_REG_X86_R31, 39);
 	require_eq(PERF_REG_X86_SSP, 40);
+	require_eq(PERF_REG_X86_MXCSR, 63);
 }
 
 static void test_reserved(const struct variant *variant)

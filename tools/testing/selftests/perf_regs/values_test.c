@@ -133,6 +133,44 @@ static void test_no_shadow_stack(const struct variant *variant)
 	require_eq(work_ssp, 0);
 }
 
+/*
+ * After a sleep, the state is still in memory when the system call ends. There
+ * XSAVES leaves MXCSR out along with XMM, unless one of the two is in use.
+ */
+static void test_saved_mxcsr(const struct variant *variant)
+{
+	const struct source sleeper = { .rounds = NR_SAMPLES, .ops = OP_SLEEP };
+	struct perf_event_attr attr = tracepoint_attr("raw_syscalls/sys_exit");
+	struct state state;
+	struct event event;
+
+	attr_request(&attr, USER, &regsets[SET_MXCSR_AND_XMM]);
+	event_open(&event, &attr);
+
+	set_step("with XMM in use");
+	state_fill(&state, 1);
+	sample_held(&event, &sleeper, &state, NR_SAMPLES);
+
+	set_step("with XMM cleared");
+	state_fill(&state, 2);
+	state_clear(&state, XFEATURE_SSE);
+	sample_held(&event, &sleeper, &state, NR_SAMPLES);
+
+	set_step("with everything cleared");
+	memset(&state, 0, sizeof(state));
+	sample_held(&event, &sleeper, &state, NR_SAMPLES);
+}
+
+static void test_precise_mxcsr(const struct variant *variant)
+{
+	const struct source *source = &sources[SOURCE_PEBS_LARGE];
+	struct perf_event_attr attr = source->attr();
+
+	attr_request(&attr, INTR | USER, &regsets[SET_MXCSR_AND_XMM]);
+	attr.sample_simd_regs_enabled |= PERF_SAMPLE_SIMD_ALLOW_SKID;
+	test_held(&attr, source, NR_SAMPLES);
+}
+
 int main(int argc, char **argv)
 {
 	const struct source *source;
@@ -141,9 +179,11 @@ int main(int argc, char **argv)
 	for_each_in(source, sources) {
 		u64 ssp_needs = source_needs(source, &regsets[SET_SSP]);
 
-		for_each_in(set, regsets)
-			add_test(test_set, source_needs(source, set), source, set, "%s: %s",
-				 source->name, set->name);
+		for_each_in(set, regsets) {
+			if (!(source_needs(source, set) & NO_MACHINE))
+				add_test(test_set, source_needs(source, set), source, set, "%s: %s",
+					 source->name, set->name);
+		}
 
 		add_test(test_different_sides, source->needs, source, NULL,
 			 "%s: different registers on the two sides", source->name);
@@ -156,5 +196,8 @@ int main(int argc, char **argv)
 			add_test(test_ssp_follows_calls, ssp_needs, source, NULL,
 				 "%s: ssp follows calls", source->name);
 	}
+	add_simple_test(test_saved_mxcsr, HAS_ROOT | HAS_TRACEFS | HAS_FLAGS,
+			"tracepoint: mxcsr from the saved state");
+	add_simple_test(test_precise_mxcsr, HAS_PEBS | HAS_FLAGS, "pebs with allow-skid: mxcsr");
 	return run_tests(argc, argv);
 }

@@ -49,6 +49,9 @@ enum feature {
 	HAS_CONSENT	= BIT_ULL(34),
 };
 
+/* A need that nothing meets */
+#define NO_MACHINE	BIT_ULL(63)
+
 #define TRACEFS		"/sys/kernel/tracing"
 #define PARANOID	"/proc/sys/kernel/perf_event_paranoid"
 #define PMU_DEVICES	"/sys/bus/event_source/devices"

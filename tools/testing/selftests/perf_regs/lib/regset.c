@@ -16,6 +16,8 @@ const struct regset regsets[NR_REGSETS] = {
 	[SET_SPARSE_ZMM]  = { "zmm1,2,15,17,31,k0,k7", MARKER_GPRS, 0x80028006, 8, 0x81 },
 	[SET_K1]	  = { "k1 alone", .opmasks = 0x2 },
 	[SET_SPARSE_EGPR] = { "r17,r24,r31 alone", REG(R17) | REG(R24) | REG(R31) },
+	[SET_MXCSR]	  = { "mxcsr alone", REG(MXCSR) },
+	[SET_MXCSR_AND_XMM] = { "mxcsr,xmm", MARKER_GPRS | REG(MXCSR), 0xffff, 2 },
 };
 
 const u64 all_sides[3] = { INTR, USER, INTR | USER };
@@ -30,6 +32,7 @@ u64 regset_needs(const struct regset *set)
 	return (set->vector_qwords == 4 ? HAS_YMM : 0) |
 	       (wants_zmm_state(set) || set->opmasks ? HAS_ZMM : 0) |
 	       (set->gprs & EGPRS ? HAS_APX : 0) |
+	       (set->gprs & REG(MXCSR) ? HAS_FLAGS : 0) |
 	       (set->gprs & REG(SSP) ? HAS_SHSTK : 0);
 }
 
@@ -40,6 +43,7 @@ u64 regset_pebs_needs(const struct regset *set)
 	       (wants_zmm_state(set) ? HAS_PEBS_ZMM : 0) |
 	       (set->opmasks ? HAS_PEBS_OPMASK : 0) |
 	       (set->gprs & EGPRS ? HAS_PEBS_EGPR : 0) |
+	       (set->gprs & REG(MXCSR) ? NO_MACHINE : 0) |
 	       (set->gprs & REG(SSP) ? HAS_PEBS_SSP : 0);
 }
 
@@ -78,6 +82,14 @@ void attr_request(struct perf_event_attr *attr, u64 sides, const struct regset *
 		attr->sample_simd_vec_reg_user = set->vectors;
 		attr->sample_simd_pred_reg_user = set->opmasks;
 	}
+}
+
+void attr_add_mxcsr(struct perf_event_attr *attr)
+{
+	if (attr->precise_ip || !machine_has(HAS_FLAGS))
+		return;
+	attr->sample_regs_intr |= REG(MXCSR);
+	attr->sample_regs_user |= REG(MXCSR);
 }
 
 const char *sides_name(u64 sides)

@@ -30,6 +30,7 @@ struct regset {
 enum regset_id {
 	SET_XMM, SET_YMM, SET_ZMM, SET_OPMASK, SET_EGPR, SET_SSP,
 	SET_XMM0, SET_YMM0_3, SET_HIGH_XMM, SET_HIGH_YMM, SET_SPARSE_ZMM, SET_K1, SET_SPARSE_EGPR,
+	SET_MXCSR, SET_MXCSR_AND_XMM,
 	NR_REGSETS
 };
 
@@ -39,8 +40,11 @@ extern const struct regset regsets[NR_REGSETS];
 u64 regset_needs(const struct regset *set);
 u64 regset_pebs_needs(const struct regset *set);
 
-/* Everything that this machine has; with @pebs, that its PEBS records hold. */
+/* All but MXCSR that this machine has; with @pebs, that its PEBS records hold. */
 struct regset widest_regset(bool pebs);
+
+/* Adds MXCSR to the sides of an imprecise event, if the kernel offers it. */
+void attr_add_mxcsr(struct perf_event_attr *attr);
 
 /* Asks for @set on @sides: INTR, USER or both. */
 void attr_request(struct perf_event_attr *attr, u64 sides, const struct regset *set);

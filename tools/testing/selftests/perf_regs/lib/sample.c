@@ -220,7 +220,17 @@ const struct difference *side_difference(const struct side *side, const struct s
 		opmask++;
 	}
 
-	if (!(side->abi & PERF_SAMPLE_REGS_ABI_SIMD) || !(side->gpr_mask & EGPRS))
+	if (!(side->abi & PERF_SAMPLE_REGS_ABI_SIMD))
+		return NULL;
+
+	if (side_has(side, PERF_REG_X86_MXCSR)) {
+		u64 seen = side_gpr(side, PERF_REG_X86_MXCSR);
+
+		if (seen != (DEFAULT_MXCSR ^ state->mxcsr_flips))
+			return difference("mxcsr", 0, 0, seen, DEFAULT_MXCSR ^ state->mxcsr_flips);
+	}
+
+	if (!(side->gpr_mask & EGPRS))
 		return NULL;
 
 	for (unsigned int i = 0; i < NR_EGPRS; i++) {

@@ -61,8 +61,8 @@ const u64 *side_vector(const struct side *side, unsigned int reg);
 bool side_is_complete(const struct side *side);
 
 /*
- * Compares the vectors, opmasks and eGPRs that were collected with @state.
- * Returns the first difference, or NULL.
+ * Compares the vectors, opmasks, eGPRs and MXCSR that were collected with
+ * @state. Returns the first difference, or NULL.
  */
 const struct difference *side_difference(const struct side *side, const struct state *state);
 

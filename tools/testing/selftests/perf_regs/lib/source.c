@@ -50,6 +50,14 @@ struct perf_event_attr pebs_attr(u64 period, enum pebs_mode mode)
 	return attr;
 }
 
+struct perf_event_attr tracepoint_attr(const char *name)
+{
+	const char *id = read_file(TRACEFS "/events/%s/id", name);
+
+	require(id, "there is no tracepoint %s", name);
+	return base_attr(PERF_TYPE_TRACEPOINT, parse_number(id), 1);
+}
+
 struct perf_event_attr breakpoint_attr(u64 address)
 {
 	struct perf_event_attr attr = base_attr(PERF_TYPE_BREAKPOINT, 0, 1);
@@ -86,10 +94,7 @@ static struct perf_event_attr switches(void)
 
 static struct perf_event_attr tracepoint(void)
 {
-	const char *id = read_file(TRACEFS "/events/raw_syscalls/sys_enter/id");
-
-	require(id, "there is no raw_syscalls:sys_enter");
-	return base_attr(PERF_TYPE_TRACEPOINT, parse_number(id), 1);
+	return tracepoint_attr("raw_syscalls/sys_enter");
 }
 
 static struct perf_event_attr kprobe(void)

@@ -43,6 +43,8 @@ struct perf_event_attr hardware_attr(enum perf_hw_id id, u64 period);
 struct perf_event_attr counter_attr(u64 period);
 struct perf_event_attr pebs_attr(u64 period, enum pebs_mode mode);
 
+/* @name is like "sched/sched_wakeup". */
+struct perf_event_attr tracepoint_attr(const char *name);
 struct perf_event_attr breakpoint_attr(u64 address);
 struct perf_event_attr uprobe_attr(const void *address);
 

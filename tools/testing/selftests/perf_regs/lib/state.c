@@ -10,7 +10,8 @@
 #define FXSAVE_XMM		160
 #define XSAVE_XSTATE_BV		512
 #define DEFAULT_FCW		0x37f
-#define DEFAULT_MXCSR		0x1f80
+/* The flags, DAZ, the rounding mode and FTZ: all but the masks */
+#define MXCSR_HARMLESS		0xe07f
 
 #define FILL_BASE		0x5a00000011223344
 /* Leaves out the seed, the place and what a loop may add */
@@ -85,6 +86,7 @@ void state_fill(struct state *state, u8 seed)
 	const struct component *component;
 
 	memset(state, 0, sizeof(*state));
+	state->mxcsr_flips = (0x8000 | seed << 7 | seed) & MXCSR_HARMLESS;
 	for_each_in(component, components) {
 		if (!image_offset(component))
 			continue;
@@ -119,7 +121,7 @@ void image_build(struct image *image, const struct state *state)
 
 	memset(image, 0, sizeof(*image));
 	*(u16 *)&image->bytes[FXSAVE_FCW] = DEFAULT_FCW;
-	*(u32 *)&image->bytes[FXSAVE_MXCSR] = DEFAULT_MXCSR;
+	*(u32 *)&image->bytes[FXSAVE_MXCSR] = DEFAULT_MXCSR ^ state->mxcsr_flips;
 
 	for_each_in(component, components) {
 		u64 *to = (u64 *)&image->bytes[image_offset(component)];

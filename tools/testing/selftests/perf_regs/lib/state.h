@@ -24,10 +24,14 @@ enum xfeature {
 #define NR_OPMASKS	8
 #define NR_EGPRS	16
 
+#define DEFAULT_MXCSR	0x1f80
+
 struct state {
 	u64 vector[NR_VECTORS][VECTOR_QWORDS];
 	u64 opmask[NR_OPMASKS];
 	u64 egpr[NR_EGPRS];
+	/* The bits in which MXCSR differs from its initial value */
+	u64 mxcsr_flips;
 };
 
 /* A state in XSAVE's standard format. */
