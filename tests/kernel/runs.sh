@@ -24,10 +24,10 @@ skid='--model skid=50'
 
 runs_capture() {
 	guest "$diamondrapids" "--cpu diamondrapids $skid" \
-		open_test layout_test values_test context_test leak_test sharing_test
+		open_test layout_test values_test context_test leak_test rights_test sharing_test
 	guest "$amd" "--cpu amd $skid" \
 		open_test 'values_test counter*' 'step_test counter*' 'context_test counter* *KVM*' \
-		leak_test sharing_test
+		leak_test 'rights_test *KVM*' sharing_test
 	guest "$nopmu" '--cpu nopmu --append slub_debug=FZ' \
 		open_test layout_test 'values_test *ymm *state' step_test 'context_test cpu-clock*'
 	guest "$noxsaves" "--cpu diamondrapids $skid --append noxsaves" \
@@ -51,7 +51,8 @@ runs_pebs() {
 		"${all[@]}" 'power_test hotplug* no*'
 	guest "$sapphirerapids,$smp" "--cpu sapphirerapids --smp 2 $skid --append pti=on" \
 		"${all[@]}" 'open_test precise* BTS*' 'layout_test pebs*' 'values_test pebs*' \
-		'context_test pebs*' 'leak_test pebs*' 'sharing_test pebs*' 'power_test [hn]*pebs*'
+		'context_test pebs*' 'leak_test pebs*' 'rights_test pebs*' 'sharing_test pebs*' \
+		'power_test [hn]*pebs*'
 	guest "$clearwaterforest" "--cpu clearwaterforest $skid --model split=random" \
 		"${all[@]}" 'open_test precise*' 'values_test pebs*'
 

@@ -144,6 +144,15 @@ static void check_exec(const struct sample *sample)
 	require_state(sample, &sample->user, loaded ? &own_state : &initial_state);
 }
 
+int open_kvm(void)
+{
+	static int kvm;
+
+	if (!kvm)
+		kvm = must(open("/dev/kvm", O_RDWR));
+	return kvm;
+}
+
 static void run_guest(int vcpu)
 {
 	must(ioctl(vcpu, KVM_RUN, 0));
@@ -166,7 +175,7 @@ static void play_kvm(void)
 		.memory_size = sizeof(memory),
 		.userspace_addr = (uintptr_t)memory,
 	};
-	int vm = must(ioctl(must(open("/dev/kvm", O_RDWR)), KVM_CREATE_VM, 0));
+	int vm = must(ioctl(open_kvm(), KVM_CREATE_VM, 0));
 	int vcpu = must(ioctl(vm, KVM_CREATE_VCPU, 0));
 	struct state guest = {};
 

@@ -33,6 +33,9 @@ extern const struct scene scenes[NR_SCENES];
 /* The state that the scene's process holds, and the one that the test does. */
 extern struct state own_state, foreign_state;
 
+/* /dev/kvm stays open, so a test can call this before it gives up its rights. */
+int open_kvm(void);
+
 /* Returns the process, once it holds its state. */
 pid_t scene_start(const struct scene *scene);
 void scene_round(void);
