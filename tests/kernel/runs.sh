@@ -8,15 +8,16 @@
 # A program runs the tests that FEATURES can serve. If the guest turns out to
 # lack a feature the test skips, and here that is a failure.
 
-kernel=root,consent,tsc,tracefs,kprobe,uprobe,bpf,ia32,aesni,fail-nth,flags
+kernel=root,consent,tsc,tracefs,kprobe,uprobe,bpf,ia32,aesni,fail-nth,msr,flags
 smp=smp,hotplug,pm-test
 nopmu=$kernel,ymm,avx2
 amd=$nopmu,pmu,kvm
 intel=$nopmu,shstk,pmu,intel,lbr,pebs,pdist
 sapphirerapids=$intel,zmm,adaptive,mem-loads
-clearwaterforest=$intel,pebs-ymm,pebs-ssp,mem-loads
+arch_pebs=arch-pebs,pebs-counts,lbr-counts
+clearwaterforest=$intel,$arch_pebs,pebs-ymm,pebs-ssp,mem-loads
 pantherlake=$clearwaterforest,$smp,hybrid
-noxsaves=$nopmu,pmu,intel,lbr,pebs,pdist,zmm,apx,pebs-ymm,pebs-zmm,pebs-opmask,pebs-egpr
+noxsaves=$nopmu,pmu,intel,lbr,pebs,pdist,$arch_pebs,zmm,apx,pebs-ymm,pebs-zmm,pebs-opmask,pebs-egpr
 diamondrapids=$noxsaves,shstk,pebs-ssp
 bochs=$nopmu,zmm,avx512bw,shstk
 

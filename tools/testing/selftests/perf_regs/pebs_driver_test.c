@@ -14,31 +14,13 @@ static const enum source_id pebs_ids[] = {
 	SOURCE_PEBS_LARGE, SOURCE_PEBS_SINGLE, SOURCE_PEBS_NO_RELOAD,
 };
 
-static void spin(u64 instructions)
-{
-	u64 turns = instructions / 2;
-
-	asm volatile("1: dec %0; jnz 1b" : "+r" (turns));
-}
-
-/* Batched records reach the ring only when something drains the PEBS buffer. */
 static bool is_batched(const struct perf_event_attr *attr)
 {
-	struct sample sample;
 	struct event event;
-	bool batched = false;
+	bool batched;
 
 	event_open(&event, attr);
-	/* A context switch drains it too, so try a few times. */
-	for (unsigned int try = 0; try < 10 && !batched; try++) {
-		u64 head = __atomic_load_n(&event.page->data_head, __ATOMIC_ACQUIRE);
-
-		event_enable(&event);
-		spin(5 * attr->sample_period);
-		batched = __atomic_load_n(&event.page->data_head, __ATOMIC_ACQUIRE) == head;
-		event_disable(&event);
-		require(event_next(&event, &sample), "no sample in five periods");
-	}
+	batched = event_is_batched(&event);
 	event_close(&event);
 	return batched;
 }

@@ -86,14 +86,14 @@ u64 event_lost(const struct event *event)
 	return read_word(event, 1);
 }
 
-/* Copies the oldest record out of the ring, where it may wrap around. */
-static const struct perf_event_header *take_record(struct event *event)
+const struct perf_event_header *event_take_record(struct event *event)
 {
 	static u64 copy[MAX_RECORD_SIZE / sizeof(u64)];
 	const char *ring = (const char *)event->page + event->page->data_offset;
 	u64 head = __atomic_load_n(&event->page->data_head, __ATOMIC_ACQUIRE);
 	u64 tail = event->page->data_tail;
-	u64 offset = tail % RING_SIZE;
+	u64 ring_size = event->page->data_size;
+	u64 offset = tail % ring_size;
 	u64 size, before_end;
 
 	if (head == tail)
@@ -103,7 +103,7 @@ static const struct perf_event_header *take_record(struct event *event)
 	require(size && size % 8 == 0 && size <= head - tail, "a record claims %llu of %llu bytes",
 		size, head - tail);
 
-	before_end = size < RING_SIZE - offset ? size : RING_SIZE - offset;
+	before_end = size < ring_size - offset ? size : ring_size - offset;
 	memcpy(copy, ring + offset, before_end);
 	memcpy((char *)copy + before_end, ring, size - before_end);
 	__atomic_store_n(&event->page->data_tail, tail + size, __ATOMIC_RELEASE);
@@ -114,7 +114,7 @@ bool event_next(struct event *event, struct sample *sample)
 {
 	const struct perf_event_header *record;
 
-	while ((record = take_record(event))) {
+	while ((record = event_take_record(event))) {
 		const u64 *body = (const u64 *)(record + 1);
 
 		switch (record->type) {
@@ -140,4 +140,30 @@ bool event_next(struct event *event, struct sample *sample)
 		}
 	}
 	return false;
+}
+
+void spin(u64 instructions)
+{
+	u64 turns = instructions / 2;
+
+	asm volatile("1: dec %0; jnz 1b" : "+r" (turns));
+}
+
+/* Batched records reach the ring only when something drains the PEBS buffer. */
+bool event_is_batched(struct event *event)
+{
+	struct sample sample;
+	bool batched = false;
+
+	/* A context switch drains it too, so try a few times. */
+	for (unsigned int try = 0; try < 10 && !batched; try++) {
+		u64 head = __atomic_load_n(&event->page->data_head, __ATOMIC_ACQUIRE);
+
+		event_enable(event);
+		spin(5 * event->attr.sample_period);
+		batched = __atomic_load_n(&event->page->data_head, __ATOMIC_ACQUIRE) == head;
+		event_disable(event);
+		require(event_next(event, &sample), "no sample in five periods");
+	}
+	return batched;
 }

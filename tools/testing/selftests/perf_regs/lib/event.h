@@ -37,6 +37,15 @@ u64 event_count(const struct event *event);
 /* The records that did not fit into the ring. Needs PERF_FORMAT_LOST. */
 u64 event_lost(const struct event *event);
 
+/* Runs about that many instructions. */
+void spin(u64 instructions);
+
+/* For an event of instructions: do its samples wait in the PEBS buffer? */
+bool event_is_batched(struct event *event);
+
+/* A copy of the oldest record in the ring, or NULL. It is valid until the next call. */
+const struct perf_event_header *event_take_record(struct event *event);
+
 /* Takes the next sample from the ring. It is valid until the next call. */
 bool event_next(struct event *event, struct sample *sample);
 

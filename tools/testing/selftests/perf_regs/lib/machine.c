@@ -17,9 +17,11 @@
 #define CPU_DEVICES		"/sys/devices/system/cpu"
 
 #define LEAF_PERFMON		0xa
+#define LEAF_LBR		0x1c
 #define LEAF_PERFMON_EXT	0x23
 #define SUBLEAF_PEBS_GROUPS	4
 #define SUBLEAF_PEBS_COUNTERS	5
+#define PEBS_GROUP_COUNTS	(BIT_ULL(3) | BIT_ULL(4) | BIT_ULL(5))
 #define PEBS_GROUP_XMM		BIT_ULL(17)
 #define PEBS_GROUP_YMMH		BIT_ULL(18)
 #define PEBS_GROUP_EGPR		BIT_ULL(19)
@@ -27,6 +29,11 @@
 #define PEBS_GROUP_ZMMH		BIT_ULL(22)
 #define PEBS_GROUP_HI16_ZMM	BIT_ULL(23)
 #define PEBS_GROUP_GPR		BIT_ULL(29)
+
+#define LBR_COUNTERS		0xf0000
+
+#define MSR_PERF_CAPABILITIES	0x345
+#define PEBS_FORMAT(caps)	((caps) >> 8 & 0xf)
 
 static const struct feature_name {
 	u64 feature;
@@ -68,6 +75,10 @@ static const struct feature_name {
 	{ HAS_FAIL_NTH,	   "fail-nth",	  "slab and page fault injection in debugfs" },
 	{ HAS_FLAGS,	   "flags",	  "CONFIG_PERF_SIMD_REGS_FLAGS" },
 	{ HAS_CONSENT,	   "consent",	  "-D, since it disturbs the machine" },
+	{ HAS_MSR,	   "msr",	  "CONFIG_X86_MSR, and the right to use it" },
+	{ HAS_ARCH_PEBS,   "arch-pebs",	  "architectural PEBS" },
+	{ HAS_PEBS_COUNTS, "pebs-counts", "counter values in PEBS records" },
+	{ HAS_LBR_COUNTS,  "lbr-counts", "counter values in LBR entries" },
 };
 
 struct cpuid {
@@ -211,6 +222,40 @@ void set_cpu_online(int cpu, bool online)
 	require(write_file(path, online ? "1" : "0"), "%s: %s", path, strerror(errno));
 }
 
+static int open_msrs(int cpu)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/dev/cpu/%d/msr", cpu);
+	return open(path, O_RDWR);
+}
+
+u64 read_msr(u32 msr)
+{
+	int fd = must(open_msrs(sched_getcpu()));
+	u64 value;
+
+	must(pread(fd, &value, sizeof(value), msr));
+	close(fd);
+	return value;
+}
+
+void write_msr(u32 msr, u64 value)
+{
+	int fd = must(open_msrs(sched_getcpu()));
+
+	require(consent, "a test that writes an MSR must need HAS_CONSENT");
+	must(pwrite(fd, &value, sizeof(value), msr));
+	close(fd);
+}
+
+static bool has_msrs(void)
+{
+	int fd = open_msrs(sched_getcpu());
+
+	return fd >= 0 && !close(fd);
+}
+
 /* Zeros for a leaf that does not exist. */
 static struct cpuid cpuid(u32 leaf, u32 subleaf)
 {
@@ -251,7 +296,8 @@ static u64 arch_pebs_features(u64 state)
 	if (!has_all(groups, PEBS_GROUP_GPR | PEBS_GROUP_XMM) || !enabled_xfeatures())
 		return 0;
 
-	return HAS_PEBS | feature_if(HAS_PDIST, counters.ebx || counters.edx) |
+	return HAS_PEBS | HAS_ARCH_PEBS | feature_if(HAS_PDIST, counters.ebx || counters.edx) |
+	       feature_if(HAS_PEBS_COUNTS, has_all(groups, PEBS_GROUP_COUNTS)) |
 	       feature_if(HAS_PEBS_SSP, state & HAS_SHSTK) |
 	       feature_if(HAS_PEBS_YMM, (state & HAS_YMM) && (groups & PEBS_GROUP_YMMH)) |
 	       feature_if(HAS_PEBS_EGPR, (state & HAS_APX) && (groups & PEBS_GROUP_EGPR)) |
@@ -269,11 +315,13 @@ static u64 pebs_features(u64 state)
 				    BIT_ULL(SUBLEAF_PEBS_GROUPS) | BIT_ULL(SUBLEAF_PEBS_COUNTERS)))
 		return arch_pebs_features(state);
 
-	/* Adaptive PEBS came with version 5. The MSR that says so is out of reach. */
+	/* Adaptive PEBS came with version 5. The MSR that says so is for root only. */
 	if (perfmon_version < 5 || !has_word(read_file("/proc/cpuinfo"), "pebs"))
 		return 0;
 
-	return HAS_PEBS | HAS_ADAPTIVE | HAS_PDIST;
+	return HAS_PEBS | HAS_ADAPTIVE | HAS_PDIST |
+	       feature_if(HAS_PEBS_COUNTS,
+			  (state & HAS_MSR) && PEBS_FORMAT(read_msr(MSR_PERF_CAPABILITIES)) == 6);
 }
 
 static u64 pmu_features(u64 state)
@@ -285,6 +333,7 @@ static u64 pmu_features(u64 state)
 
 	return HAS_PMU | HAS_INTEL_PMU | pebs_features(state) |
 	       feature_if(HAS_LBR, cpuid(7, 0).edx & BIT_ULL(19)) |
+	       feature_if(HAS_LBR_COUNTS, cpuid(LEAF_LBR, 0).ecx & LBR_COUNTERS) |
 	       feature_if(HAS_MEM_LOADS,
 			  read_file(PMU_DEVICES "/%s/events/mem-loads", current_pmu)) |
 	       feature_if(HAS_HYBRID, lists_cpu(read_file(PMU_DEVICES "/cpu_core/cpus"), 0) &&
@@ -334,6 +383,7 @@ static u64 kernel_features(void)
 			has_word(cmdline, "ia32_emulation=false");
 
 	return feature_if(HAS_ROOT, !geteuid()) |
+	       feature_if(HAS_MSR, has_msrs()) |
 	       feature_if(HAS_SMP, nr_usable_cpus() > 1) |
 	       feature_if(HAS_STABLE_TSC, perf_clock_is_tsc()) |
 	       feature_if(HAS_TRACEFS, exists(TRACEFS "/events")) |

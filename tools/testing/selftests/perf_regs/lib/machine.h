@@ -47,6 +47,10 @@ enum feature {
 	HAS_FAIL_NTH	= BIT_ULL(32),
 	HAS_FLAGS	= BIT_ULL(33),
 	HAS_CONSENT	= BIT_ULL(34),
+	HAS_MSR	= BIT_ULL(35),
+	HAS_ARCH_PEBS	= BIT_ULL(36),
+	HAS_PEBS_COUNTS	= BIT_ULL(37),
+	HAS_LBR_COUNTS	= BIT_ULL(38),
 };
 
 /* A need that nothing meets */
@@ -79,6 +83,10 @@ int usable_cpu(int index);
 /* A CPU that can go offline, with the current one's PMU if possible, or -1. */
 int removable_cpu(void);
 void set_cpu_online(int cpu, bool online);
+
+/* Of the current CPU; these need HAS_MSR. */
+u64 read_msr(u32 msr);
+void write_msr(u32 msr, u64 value);
 
 /* The text of a small file, valid until the next call, or NULL. */
 __printf(1, 2) const char *read_file(const char *path, ...);

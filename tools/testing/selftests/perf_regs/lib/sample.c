@@ -90,6 +90,32 @@ static void parse_side(struct side *side, const struct perf_event_attr *attr, u6
 	parse_simd(side, attr, cursor);
 }
 
+static void parse_counts(struct sample *sample, u64 format, struct cursor *cursor)
+{
+	unsigned int times = weight(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
+					      PERF_FORMAT_TOTAL_TIME_RUNNING));
+
+	sample->count_words = 1 + weight(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
+	if (format & PERF_FORMAT_GROUP) {
+		sample->nr_counts = take(cursor);
+		take_words(cursor, times);
+		sample->counts = take_words(cursor, sample->nr_counts * sample->count_words);
+	} else {
+		sample->nr_counts = 1;
+		sample->counts = take_words(cursor, sample->count_words + times);
+	}
+}
+
+static void parse_branches(struct sample *sample, u64 type, struct cursor *cursor)
+{
+	sample->nr_branches = take(cursor);
+	take_if(cursor, type & PERF_SAMPLE_BRANCH_HW_INDEX);
+	sample->branches = (const void *)take_words(cursor, sample->nr_branches *
+						    sizeof(*sample->branches) / 8);
+	if (type & PERF_SAMPLE_BRANCH_COUNTERS)
+		take_words(cursor, sample->nr_branches);
+}
+
 void sample_parse(struct sample *sample, const struct perf_event_attr *attr,
 		  const struct perf_event_header *record)
 {
@@ -99,23 +125,27 @@ void sample_parse(struct sample *sample, const struct perf_event_attr *attr,
 
 	*sample = (struct sample){ .size = record->size, .misc = record->misc, .words = cursor.at };
 
+	take_if(&cursor, type & PERF_SAMPLE_IDENTIFIER);
 	sample->ip = take_if(&cursor, type & PERF_SAMPLE_IP);
 	sample->tid = take_if(&cursor, type & PERF_SAMPLE_TID) >> 32;
 	sample->time = take_if(&cursor, type & PERF_SAMPLE_TIME);
 	sample->addr = take_if(&cursor, type & PERF_SAMPLE_ADDR);
 	sample->id = take_if(&cursor, type & PERF_SAMPLE_ID);
+	take_if(&cursor, type & PERF_SAMPLE_STREAM_ID);
 	sample->cpu = take_if(&cursor, type & PERF_SAMPLE_CPU);
 	take_if(&cursor, type & PERF_SAMPLE_PERIOD);
 
-	if (type & PERF_SAMPLE_READ) {
-		sample->nr_counts = attr->read_format & PERF_FORMAT_GROUP ? take(&cursor) : 1;
-		sample->counts = take_words(&cursor, sample->nr_counts);
-	}
-	take_words(&cursor, take_if(&cursor, type & PERF_SAMPLE_CALLCHAIN));
+	if (type & PERF_SAMPLE_READ)
+		parse_counts(sample, attr->read_format, &cursor);
 
-	sample->nr_branches = take_if(&cursor, type & PERF_SAMPLE_BRANCH_STACK);
-	sample->branches = (const void *)take_words(&cursor, sample->nr_branches *
-						    sizeof(*sample->branches) / 8);
+	sample->nr_callers = take_if(&cursor, type & PERF_SAMPLE_CALLCHAIN);
+	sample->callers = take_words(&cursor, sample->nr_callers);
+
+	/* The first word has the size, and four bytes of the data. */
+	take_words(&cursor, (u32)take_if(&cursor, type & PERF_SAMPLE_RAW) / 8);
+
+	if (type & PERF_SAMPLE_BRANCH_STACK)
+		parse_branches(sample, attr->branch_sample_type, &cursor);
 
 	parse_side(&sample->user, attr, USER, &cursor);
 
@@ -125,9 +155,12 @@ void sample_parse(struct sample *sample, const struct perf_event_attr *attr,
 
 	sample->weight = take_if(&cursor, type & PERF_SAMPLE_WEIGHT_TYPE);
 	sample->data_src = take_if(&cursor, type & PERF_SAMPLE_DATA_SRC);
+	take_if(&cursor, type & PERF_SAMPLE_TRANSACTION);
 
 	parse_side(&sample->intr, attr, INTR, &cursor);
 
+	take_if(&cursor, type & PERF_SAMPLE_PHYS_ADDR);
+	take_if(&cursor, type & PERF_SAMPLE_DATA_PAGE_SIZE);
 	sample->code_page_size = take_if(&cursor, type & PERF_SAMPLE_CODE_PAGE_SIZE);
 
 	require(cursor.at == cursor.end, "a record of %u bytes has %td words left over",

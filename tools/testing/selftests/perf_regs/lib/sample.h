@@ -22,8 +22,11 @@ struct sample {
 	u16 size, misc;
 	u32 tid, cpu;
 	u64 ip, time, addr, id, weight, data_src, code_page_size;
-	u64 nr_counts;
+	/* Each count is the first of count_words words. */
+	u64 nr_counts, count_words;
 	const u64 *counts;
+	u64 nr_callers;
+	const u64 *callers;
 	u64 nr_branches;
 	const struct perf_branch_entry *branches;
 	u64 stack_size, stack_used;
