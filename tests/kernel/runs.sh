@@ -46,7 +46,7 @@ runs_bochs() {
 }
 
 runs_pebs() {
-	local all=(step_test pebs_groups_test pebs_driver_test)
+	local all=(step_test pebs_groups_test pebs_driver_test pebs_counts_test)
 
 	guest "$diamondrapids,$smp" "--cpu diamondrapids --smp 2 $skid --model offline=reset --model index-en=output" \
 		"${all[@]}" 'power_test hotplug* no*'
@@ -60,7 +60,8 @@ runs_pebs() {
 	local cpu hybrid=()
 	for cpu in 0 1; do
 		hybrid+=("open_test -c $cpu precise*" "step_test -c $cpu pebs*xrstor* pebs*GPRs*"
-			"pebs_groups_test -c $cpu" "pebs_driver_test -c $cpu concurrent* *multiplexed")
+			"pebs_groups_test -c $cpu" "pebs_driver_test -c $cpu concurrent* *multiplexed"
+			"pebs_counts_test -c $cpu pebs?large*")
 	done
 	# A second big core, since no event opens on a PMU whose CPUs are all offline.
 	guest "$pantherlake" "--cpu pantherlake --smp 3 $skid --model offline=reset" \
@@ -85,11 +86,14 @@ runs_model() {
 		done
 		guest "$diamondrapids" "$options" \
 			'values_test pebs*sides pebs*state pebs*stack' 'step_test pebs*xrstor* pebs:*' \
-			pebs_groups_test 'pebs_driver_test count* concurrent*' 'context_test pebs*32-bit*'
+			pebs_groups_test 'pebs_driver_test count* concurrent*' 'context_test pebs*32-bit*' \
+			pebs_counts_test
 	done
 
 	guest "$diamondrapids" "--cpu diamondrapids $skid --model shared=lowest" \
-		'pebs_driver_test *shared?record* *twins *apart'
+		'pebs_driver_test *shared?record* *twins *apart' 'pebs_counts_test *shared* *twin'
+	guest "$sapphirerapids,pebs-counts" "--cpu sapphirerapids $skid --model pebs-format=6" \
+		pebs_counts_test 'pebs_driver_test count* concurrent*'
 	guest "$sapphirerapids" "--cpu sapphirerapids $skid --model shared=separate --model overflow-bit=kept --model pebs-delay=1" \
 		'step_test pebs*xrstor* pebs:*' 'pebs_driver_test count* concurrent*'
 

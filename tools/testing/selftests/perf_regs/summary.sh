@@ -9,7 +9,8 @@ cd "$(dirname "$0")"
 consent=
 [ "${1-}" != -D ] || { consent=-D && shift; }
 [ $# -gt 0 ] || set -- open_test layout_test values_test step_test avx512_test context_test \
-	leak_test rights_test sharing_test pebs_groups_test pebs_driver_test power_test
+	leak_test rights_test sharing_test pebs_groups_test pebs_driver_test pebs_counts_test \
+	power_test
 
 results=$(mktemp -d -t perf_regs.XXXXXX)
 
