@@ -100,5 +100,5 @@ runs_model() {
 	guest "$diamondrapids" "--cpu diamondrapids $skid --model corrupt=0.01" damage_test
 	guest "$diamondrapids" "--cpu diamondrapids $skid --model corrupt=0.01 --model split=random" damage_test
 	guest "$sapphirerapids" "--cpu sapphirerapids $skid --model corrupt=0.01" damage_test
-	guest "$diamondrapids,$smp" "--cpu diamondrapids --smp 2 $skid --model split=random" soak
+	guest "$diamondrapids,$smp" "--cpu diamondrapids --smp 2 $skid --model split=random" soak 'power_test kexec*'
 }

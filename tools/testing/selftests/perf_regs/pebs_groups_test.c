@@ -360,6 +360,61 @@ static void test_retire_latency(const struct variant *variant)
 	require(weight.var3_w, "no load had a retire latency");
 }
 
+/* A record has no stack, so the chain is that of the interrupt, which comes later. */
+static void test_call_chain(const struct variant *variant)
+{
+	struct perf_event_attr attr = pebs_attr(PERIOD, PEBS_SINGLE);
+	u64 checked = 0, elsewhere = 0;
+	struct sample sample;
+	struct event event;
+
+	attr.exclude_callchain_user = 0;
+	event_open(&event, &attr);
+	work_hops(100 * PERIOD / (5 * NR_HOPS));
+	while (event_next(&event, &sample)) {
+		if (sample.nr_callers < 2 || !ip_within(sample.callers[1], hops_start, hops_end))
+			continue;
+		require_eq(sample.callers[0], PERF_CONTEXT_USER);
+		checked++;
+		elsewhere += sample.callers[1] != sample.ip;
+	}
+	require(checked >= event.samples * 9 / 10 && elsewhere,
+		"of %llu chains, %llu start in the loop and %llu not at the IP", event.samples,
+		checked, elsewhere);
+}
+
+/* The leader's samples have counters only while a member asks for them. */
+static void test_branch_counters_gone(const struct variant *variant)
+{
+	struct perf_event_attr attr = variant->row ? pebs_attr(PERIOD, PEBS_SINGLE) :
+						     counter_attr(PERIOD);
+	struct perf_event_attr member = hardware_attr(PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 0);
+	struct event leader, sibling;
+	struct sample sample;
+
+	attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+	attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER;
+	member.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+	member.branch_sample_type = attr.branch_sample_type | PERF_SAMPLE_BRANCH_COUNTERS;
+	event_open(&leader, &attr);
+	event_open_on(&sibling, &member, 0, -1, &leader);
+
+	for (unsigned int closed = 0; closed < 2; closed++) {
+		u64 before = leader.samples;
+
+		set_step("the member is %s", closed ? "closed" : "disabled");
+		leader.attr.branch_sample_type = (closed ? attr : member).branch_sample_type;
+		if (closed)
+			event_close(&sibling);
+		event_enable(&leader);
+		spin(10 * PERIOD);
+		event_disable(&leader);
+		while (event_next(&leader, &sample))
+			require(sample.nr_branches, "a sample without branches");
+		require(leader.samples > before, "no sample");
+	}
+}
+
 int main(int argc, char **argv)
 {
 	const struct mode *mode;
@@ -383,5 +438,10 @@ int main(int argc, char **argv)
 	add_simple_test(test_no_branches, HAS_LBR, "an empty branch stack stays empty");
 	add_simple_test(test_retire_latency, HAS_PEBS | HAS_PEBS_YMM,
 			"architectural PEBS has a retire latency");
+	add_simple_test(test_call_chain, HAS_PEBS, "call chain: starts at the interrupt");
+	add_test(test_branch_counters_gone, HAS_LBR_COUNTS, NULL, NULL,
+		 "branch counters: their event leaves the group");
+	add_test(test_branch_counters_gone, HAS_LBR_COUNTS | HAS_PEBS, "precise", NULL,
+		 "branch counters: their event leaves a precise group");
 	return run_tests(argc, argv);
 }

@@ -10,6 +10,10 @@
 
 #define NR_SAMPLES	50
 
+#define MSR_GP0_CFG_C	0x1903
+#define MSR_FX0_CFG_C	0x1983
+#define CFG_C_ENABLE	BIT_ULL(63)
+
 /* Moves to the CPU that will go offline. */
 static int take_removable_cpu(void)
 {
@@ -112,6 +116,18 @@ static void test_late_cpu(const struct variant *variant)
 	sample_in_step(&stepping, &event, 1, NR_SAMPLES);
 }
 
+/* A kernel that crashes leaves PEBS enabled, and the next one starts each CPU like this. */
+static void test_inherited_msrs(const struct variant *variant)
+{
+	int cpu = take_removable_cpu();
+
+	write_msr(MSR_GP0_CFG_C, CFG_C_ENABLE);
+	write_msr(MSR_FX0_CFG_C, CFG_C_ENABLE);
+	replug(cpu);
+	require_eq(read_msr(MSR_GP0_CFG_C), 0);
+	require_eq(read_msr(MSR_FX0_CFG_C), 0);
+}
+
 static void test_suspend(const struct variant *variant)
 {
 	int cpu = variant->column ? take_removable_cpu() : usable_cpu(0);
@@ -204,5 +220,8 @@ int main(int argc, char **argv)
 		add_test(test_failed_open, needs | HAS_FAIL_NTH, source, NULL,
 			 "no memory: %s", source->name);
 	}
+	add_simple_test(test_inherited_msrs,
+			HAS_ROOT | HAS_CONSENT | HAS_HOTPLUG | HAS_MSR | HAS_ARCH_PEBS,
+			"kexec: a CPU that starts with PEBS enabled");
 	return run_tests(argc, argv);
 }
