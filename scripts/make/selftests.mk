@@ -5,8 +5,11 @@ SELFTESTS := $(BUILD)/selftests
 SELFTEST_SOURCES := $(BUILD)/linux/tools/testing/selftests
 SOAK_SAMPLES ?= 10000000
 SOAK_VM ?= --cpu diamondrapids --model skid=50 --model split=random
+FUZZ_EVENTS ?= 1000000
+FUZZ_SEED ?= 1
 
-.PHONY: selftests bundle soak
+FUZZ += fuzz-kernel
+.PHONY: selftests bundle soak fuzz-kernel
 
 # The host's headers lack these. They need none of the clean-up of "make headers".
 $(SELFTESTS)/headers.stamp: linux-tree
@@ -33,3 +36,6 @@ bundle: selftests ## Pack them for any x86-64 machine, as build/perf-regs-selfte
 soak: all debug-kernel selftests ## Check SOAK_SAMPLES samples on four CPUs of the debug kernel
 	@cd $(SELFTESTS)/perf_regs && $(TOP)/scripts/vm --kernel $(BUILD)/bzImage-debug --smp 4 \
 		--memory 2048 --timeout 0 $(SOAK_VM) -- env SOAK_SAMPLES=$(SOAK_SAMPLES) ./soak -D -t 0
+
+fuzz-kernel: qemu debug-kernel selftests ## Open FUZZ_EVENTS random events on the debug kernel, from FUZZ_SEED on
+	@scripts/fuzz-kernel $(FUZZ_EVENTS) $(FUZZ_SEED)

@@ -27,7 +27,7 @@ for suite in $(compgen -A function runs_); do
 	"$suite"
 done | sort -u >run
 
-for program in "$programs"/{*_test,soak}; do
+for program in "$programs"/{*_test,fuzz,soak}; do
 	list "${program##*/}"
 done | sort >all
 

@@ -102,3 +102,13 @@ runs_model() {
 	guest "$sapphirerapids" "--cpu sapphirerapids $skid --model corrupt=0.01" damage_test
 	guest "$diamondrapids,$smp" "--cpu diamondrapids --smp 2 $skid --model split=random" soak 'power_test kexec*'
 }
+
+# The profiles that "make fuzz" takes in turn, too.
+fuzzed_cpus=(diamondrapids sapphirerapids clearwaterforest pantherlake amd nopmu)
+
+runs_fuzz() {
+	local cpu
+	for cpu in "${fuzzed_cpus[@]}"; do
+		guest "$nopmu,$smp" "--cpu $cpu --smp 2 $skid" fuzz
+	done
+}

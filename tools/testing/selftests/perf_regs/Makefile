@@ -3,7 +3,7 @@ ARCH ?= $(shell uname -m)
 
 ifneq ($(filter x86 x86_64,$(ARCH)),)
 TEST_GEN_PROGS := $(basename $(filter-out damage_test.c,$(wildcard *_test.c)))
-TEST_GEN_PROGS_EXTENDED := $(basename $(wildcard damage_test.c describe.c soak.c))
+TEST_GEN_PROGS_EXTENDED := $(basename $(wildcard damage_test.c describe.c fuzz.c soak.c))
 TEST_PROGS_EXTENDED := $(wildcard summary.sh)
 TEST_GEN_FILES := $(if $(wildcard exec_loop.S),exec_loop_32 exec_loop_64)
 endif

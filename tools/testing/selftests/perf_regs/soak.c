@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 
 #include "lib/machine.h"
+#include "lib/random_attr.h"
 #include "lib/source.h"
 #include "lib/step.h"
 
@@ -41,11 +42,6 @@ static u64 add(u64 *total, u64 amount)
 static bool finished(void)
 {
 	return add(&totals->checked, 0) >= wanted;
-}
-
-static unsigned int random_below(unsigned int limit)
-{
-	return random() % limit;
 }
 
 static void open_random_event(struct event *event)

@@ -151,8 +151,16 @@ static __noreturn void run_in_child(const struct test *test)
 	exit(KSFT_PASS);
 }
 
-/* Prints the complaints that the kernel logged since the last call. */
-static bool kernel_complained(int kmsg)
+/* Without the right to read the log, reads fail and it looks clean. */
+int open_kernel_log(void)
+{
+	int kmsg = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	lseek(kmsg, 0, SEEK_END);
+	return kmsg;
+}
+
+bool kernel_complained(int kmsg)
 {
 	static const char * const complaints[] = {
 		"WARNING:", "BUG:", "UBSAN:", "Uhhuh", "unchecked MSR access", "irq loop stuck",
@@ -264,10 +272,7 @@ int run_tests(int argc, char **argv)
 	machine_move_to(cpu);
 	ksft_set_plan(nr_tests);
 
-	/* Without the right to read the log, reads fail and it looks clean. */
-	kmsg = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	lseek(kmsg, 0, SEEK_END);
-
+	kmsg = open_kernel_log();
 	for (unsigned int i = 0; i < nr_tests; i++)
 		run_test(&tests[i], kmsg);
 	ksft_finished();

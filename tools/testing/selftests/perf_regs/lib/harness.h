@@ -73,6 +73,10 @@ __printf(3, 4) __noreturn void fail_at(const char *file, int line, const char *f
 pid_t fork_helper(void);
 void require_success(pid_t helper);
 
+int open_kernel_log(void);
+/* Prints the complaints that the kernel logged since the last call. */
+bool kernel_complained(int kmsg);
+
 #define NOBODY		65534
 
 /* Goes on in a child without any privilege. The parent stays, to put settings back. */
