@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // Runs in a guest with --model cost=on. For each case on the command line, prints what a sample
-// costs: instructions in PMI handlers, bytes, XSAVE instructions, and the components of the last.
+// costs: instructions in PMI handlers, bytes, XSAVE instructions, the components of the last, and
+// the accesses to MSRs and counters in each PMI.
 
 #include <asm/perf_regs.h>
 #include <cpuid.h>
@@ -16,6 +17,7 @@
 #include <atomic>
 #include <cstdint>
 #include <cstdio>
+#include <optional>
 #include <sstream>
 #include <string>
 #include <string_view>
@@ -29,15 +31,17 @@ constexpr std::uint64_t kGprs = 0xff03ff;
 
 struct Cost {
   std::uint64_t instructions;
-  unsigned xsaves, components;
+  unsigned handlers, xsaves, components, msr_accesses;
 };
 
 Cost read_cost() {
   constexpr unsigned kCostLeaf = 0x4f000000;
-  unsigned low = 0, high = 0, unused[2];
+  unsigned low = 0, high = 0, unused[2], reads = 0, writes = 0, counter_reads = 0;
   Cost cost{};
-  __cpuid_count(kCostLeaf, 0, low, high, unused[0], unused[1]);
+  __cpuid_count(kCostLeaf, 0, low, high, cost.handlers, unused[1]);
   __cpuid_count(kCostLeaf, 1, cost.xsaves, cost.components, unused[0], unused[1]);
+  __cpuid_count(kCostLeaf, 2, reads, writes, counter_reads, unused[0]);
+  cost.msr_accesses = reads + writes + counter_reads;
   cost.instructions = std::uint64_t{high} << 32 | low;
   return cost;
 }
@@ -67,6 +71,13 @@ void apply(perf_event_attr& attr, std::string_view word) {
   } else if (word == "single") {
     attr.precise_ip = 2;
     attr.wakeup_events = 1U << 30;
+  } else if (word == "reload") {
+    // One record for each PMI as with "single", but the hardware reloads the counter.
+    attr.precise_ip = 2;
+    attr.sample_type |= PERF_SAMPLE_RAW;
+  } else if (word == "read") {
+    attr.sample_type |= PERF_SAMPLE_READ;
+    attr.read_format = PERF_FORMAT_GROUP;
   } else if (word == "gpr") {
     add_regs(attr, kGprs);
   } else if (word == "oldxmm") {
@@ -97,6 +108,21 @@ void apply(perf_event_attr& attr, std::string_view word) {
   }
 }
 
+// A second precise event, which never has a record.
+perf_event_attr idle_event(perf_event_attr attr) {
+  attr.sample_period = 1U << 30;
+  attr.disabled = 0;
+  return attr;
+}
+
+perf_event_attr counting_event() {
+  perf_event_attr attr{};
+  attr.size = sizeof(attr);
+  attr.config = PERF_COUNT_HW_CPU_CYCLES;
+  attr.exclude_kernel = 1;
+  return attr;
+}
+
 // SSE only, which is what narrowing is for.
 void work() {
   std::uint64_t left = kPeriod * kSamples / 3;
@@ -119,10 +145,19 @@ bool measure(const char* name) {
   attr.exclude_kernel = 1;
   attr.disabled = 1;
   std::istringstream words(name);
-  for (std::string word; std::getline(words, word, '+');) apply(attr, word);
+  std::optional<perf_event_attr> other;
+  for (std::string word; std::getline(words, word, '+');) {
+    if (word == "idle" || word == "sibling") {
+      other = word == "idle" ? idle_event(attr) : counting_event();
+    } else {
+      apply(attr, word);
+    }
+  }
 
   const auto event = static_cast<int>(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
   if (event < 0) err(1, "%s", name);
+  const auto member = other ? syscall(SYS_perf_event_open, &*other, 0, -1, event, 0) : -1;
+  if (other && member < 0) err(1, "%s: the second event", name);
   void* map = mmap(nullptr, kPage + kRing, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
   if (map == MAP_FAILED) err(1, "mmap");
 
@@ -146,14 +181,17 @@ bool measure(const char* name) {
     at += header->size;
   }
   munmap(map, kPage + kRing);
+  if (other) close(static_cast<int>(member));
   close(event);
   if (!undisturbed) return false;
   if (samples * 2 < kSamples) errx(1, "%s: only %.0f samples", name, samples);
 
   const unsigned xsaves = after.xsaves - before.xsaves;
-  std::printf("%s %.0f %.0f %.2f %#x\n", name,
+  std::printf("%s %.0f %.0f %.2f %#x %.2f\n", name,
               static_cast<double>(after.instructions - before.instructions) / samples,
-              bytes / samples, xsaves / samples, xsaves != 0 ? after.components : 0);
+              bytes / samples, xsaves / samples, xsaves != 0 ? after.components : 0,
+              static_cast<double>(after.msr_accesses - before.msr_accesses) /
+                  (after.handlers - before.handlers));
   return true;
 }
 
