@@ -174,7 +174,8 @@ static void test_piled_up(const struct variant *variant)
 	attr.exclude_user = 1;
 	event_open_on(&event, &attr, pid, -1, NULL);
 	while (!tally.complete || tally.complete == tally.samples) {
-		event_enable(&event);
+		/* The handler uses the period up, so only a limit lets the scene go on. */
+		must(ioctl(event.fd, PERF_EVENT_IOC_REFRESH, 10));
 		scene_round();
 		event_disable(&event);
 		check_samples(&event, scene, pid, &tally);
