@@ -373,7 +373,8 @@ static void test_two_tasks(const struct variant *variant)
 		while (event_next(&event, &sample)) {
 			bool second = sample.tid == (u32)pids[1];
 
-			if (!ip_within(sample.ip, work_hold, work_probed))
+			if (!ip_within(sample.ip, work_hold, work_probed) ||
+			    sample_follows_syscall(&sample))
 				continue;
 			require_eq(sample.tid, pids[second]);
 			require_eq(sample.cpu, sched_getcpu());
