@@ -18,7 +18,7 @@ arch_pebs=arch-pebs,pebs-counts,lbr-counts
 clearwaterforest=$intel,$arch_pebs,pebs-ymm,pebs-ssp,mem-loads
 pantherlake=$clearwaterforest,$smp,hybrid
 noxsaves=$nopmu,pmu,intel,lbr,pebs,pdist,$arch_pebs,zmm,apx,pebs-ymm,pebs-zmm,pebs-opmask,pebs-egpr
-diamondrapids=$noxsaves,shstk,pebs-ssp
+diamondrapids=$noxsaves,shstk,pebs-ssp,mem-loads
 bochs=$nopmu,zmm,avx512bw,shstk
 
 skid='--model skid=50'
