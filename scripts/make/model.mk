@@ -17,3 +17,7 @@ model-tests: $(MODEL_LIB) | packages-test
 	@$(STAGE) model-tests sh -c '$(MODEL_CONFIGURE) -DPMU_MODEL_TESTS=ON && ninja -C $(BUILD)/model -j$(JOBS)'
 
 ALL += model
+
+.PHONY: sweep
+sweep: guest stock-kernels model-tests ## Let Debian's newest kernel judge ours on every event code
+	@SWEEP=full VM_TIMEOUT=3600 scripts/run-tests sweep
