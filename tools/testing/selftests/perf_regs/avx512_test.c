@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Samples a loop that really executes masked AVX-512 code, on a shadow stack. */
+#include "lib/harness.h"
 #include "lib/machine.h"
 #include "lib/source.h"
 #include "lib/work.h"

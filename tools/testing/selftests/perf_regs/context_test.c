@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "lib/cipher.h"
+#include "lib/harness.h"
 #include "lib/machine.h"
 #include "lib/scene.h"
 #include "lib/source.h"

@@ -4,6 +4,7 @@
  * else it fails. The driver must report the loss, show no stale register and go
  * on sampling.
  */
+#include "lib/harness.h"
 #include "lib/machine.h"
 #include "lib/source.h"
 #include "lib/step.h"

@@ -16,6 +16,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "lib/harness.h"
 #include "lib/machine.h"
 #include "lib/random_attr.h"
 #include "lib/source.h"

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The bytes of a sample: sizes, order, narrowing and the old XMM bits. */
+#include "lib/harness.h"
 #include "lib/machine.h"
 #include "lib/source.h"
 #include "lib/work.h"

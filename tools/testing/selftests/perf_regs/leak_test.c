@@ -6,6 +6,7 @@
 #include <sched.h>
 
 #include "lib/cipher.h"
+#include "lib/harness.h"
 #include "lib/machine.h"
 #include "lib/source.h"
 #include "lib/work.h"

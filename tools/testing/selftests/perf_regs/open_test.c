@@ -2,6 +2,7 @@
 /* Which requests perf_event_open() takes, and the errno of the others. */
 #include <stddef.h>
 
+#include "lib/harness.h"
 #include "lib/held.h"
 #include "lib/machine.h"
 #include "lib/source.h"

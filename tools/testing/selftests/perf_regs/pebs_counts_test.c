@@ -2,6 +2,7 @@
 /* A precise sample has the counts of its group from the moment of its record. */
 #include <sys/ioctl.h>
 
+#include "lib/harness.h"
 #include "lib/machine.h"
 #include "lib/source.h"
 #include "lib/step.h"

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 
+#include "lib/harness.h"
 #include "lib/held.h"
 #include "lib/machine.h"
 #include "lib/source.h"

@@ -2,6 +2,7 @@
 /* The rest of a PEBS record: time, memory information and branches. */
 #include <sys/prctl.h>
 
+#include "lib/harness.h"
 #include "lib/machine.h"
 #include "lib/source.h"
 #include "lib/work.h"

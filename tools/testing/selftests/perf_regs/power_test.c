@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
+#include "lib/harness.h"
 #include "lib/held.h"
 #include "lib/machine.h"
 #include "lib/source.h"

@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <linux/kvm.h>
 
+#include "lib/harness.h"
 #include "lib/machine.h"
 #include "lib/scene.h"
 #include "lib/source.h"

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <linux/bpf.h>
 
+#include "lib/harness.h"
 #include "lib/held.h"
 #include "lib/machine.h"
 #include "lib/source.h"

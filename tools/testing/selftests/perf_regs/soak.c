@@ -12,6 +12,7 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
+#include "lib/harness.h"
 #include "lib/machine.h"
 #include "lib/random_attr.h"
 #include "lib/source.h"

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The IP, the GPRs and the vectors of a sample belong to one instruction. */
+#include "lib/harness.h"
 #include "lib/held.h"
 #include "lib/machine.h"
 #include "lib/source.h"

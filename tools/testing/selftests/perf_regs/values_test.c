@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each register class, on each side, from each kind of event. */
+#include "lib/harness.h"
 #include "lib/held.h"
 #include "lib/machine.h"
 #include "lib/shstk.h"

@@ -3,7 +3,7 @@
 #include <linux/if_alg.h>
 
 #include "cipher.h"
-#include "harness.h"
+#include "check.h"
 
 int cipher_open(void)
 {

@@ -28,7 +28,6 @@ struct setting {
 
 static struct test *tests;
 static unsigned int nr_tests;
-static char step[160];
 static struct setting settings[8];
 static unsigned int nr_settings;
 static unsigned int timeout_s = DEFAULT_TIMEOUT_S;
@@ -46,27 +45,6 @@ void add_test(void (*run)(const struct variant *), u64 needs, const void *row,
 	tests = reallocarray(tests, nr_tests + 1, sizeof(*tests));
 	require(tests, "out of memory");
 	tests[nr_tests++] = test;
-}
-
-void set_step(const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	vsnprintf(step, sizeof(step), fmt, args);
-	va_end(args);
-}
-
-void fail_at(const char *file, int line, const char *fmt, ...)
-{
-	char message[512];
-	va_list args;
-
-	va_start(args, fmt);
-	vsnprintf(message, sizeof(message), fmt, args);
-	va_end(args);
-	ksft_print_msg("%s:%d: %s%s%s\n", file, line, step, *step ? ": " : "", message);
-	exit(KSFT_FAIL);
 }
 
 pid_t fork_helper(void)

@@ -6,7 +6,7 @@
 #ifndef PERF_REGS_MACHINE_H
 #define PERF_REGS_MACHINE_H
 
-#include "harness.h"
+#include "check.h"
 
 enum feature {
 	/* State and instructions */

@@ -6,7 +6,7 @@
 #include <asm/perf_regs.h>
 #include <linux/perf_event.h>
 
-#include "harness.h"
+#include "check.h"
 
 #define REG(name)	BIT_ULL(PERF_REG_X86_##name)
 #define R8_TO_R15	(0xffULL << PERF_REG_X86_R8)

@@ -10,6 +10,7 @@
 
 #include "../exec_loop.h"
 #include "cipher.h"
+#include "harness.h"
 #include "machine.h"
 #include "scene.h"
 #include "shstk.h"

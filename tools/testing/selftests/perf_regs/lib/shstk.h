@@ -5,7 +5,7 @@
 #include <asm/prctl.h>
 #include <sys/syscall.h>
 
-#include "harness.h"
+#include "check.h"
 
 /* A new shadow stack is empty, so the function that uses this cannot return. */
 #define shstk_enable() ({						\

@@ -8,7 +8,7 @@
 #ifndef PERF_REGS_STATE_H
 #define PERF_REGS_STATE_H
 
-#include "harness.h"
+#include "check.h"
 
 enum xfeature {
 	XFEATURE_SSE		= 1,
