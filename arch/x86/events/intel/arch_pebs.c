@@ -107,7 +107,6 @@ bool __init arch_pebs_init(void)
 	x86_pmu.pebs_aliases = NULL;
 	x86_pmu.pebs_buffer_size = PEBS_BUFFER_SIZE;
 	x86_pmu.pebs_record_size = ARCH_PEBS_UNIT;
-	x86_pmu.drain_pebs = pebs_drain_buffer;
 	x86_pmu.large_pebs_flags |= PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_TIME;
 	if (!(~x86_pmu.arch_pebs_cap.groups & ARCH_PEBS_COUNTS))
 		x86_pmu.large_pebs_flags |= PERF_SAMPLE_READ;
@@ -141,22 +140,6 @@ void arch_pebs_cpu_starting(struct cpu_hw_events *cpuc)
 	shared->groups &= own.groups;
 	shared->counters &= own.counters;
 	shared->pdist &= own.pdist;
-}
-
-unsigned int arch_pebs_parts(struct pmu *pmu)
-{
-	u64 groups = hybrid(pmu, arch_pebs_cap).groups;
-	unsigned int part, parts = 0;
-
-	/* State that XCR0 does not enable may be recorded as unused. */
-	if (!boot_cpu_has(X86_FEATURE_OSXSAVE))
-		return 0;
-
-	for (part = 0; part < PERF_SIMD_NR_PARTS; part++) {
-		if (groups & pebs_arch_groups(BIT(part)))
-			parts |= BIT(part);
-	}
-	return parts;
 }
 
 /* The counters that can run a precise event. */
@@ -220,10 +203,18 @@ static u64 record_config(struct perf_event *event)
 	return config | CFG_C_ENABLE;
 }
 
+/* Nothing says what a PEBS counter records if it only allows its own value. */
+static u64 counts_config(struct perf_event *event)
+{
+	if (!pebs_is_counted(event))
+		return 0;
+	return event->attr.precise_ip ? ARCH_PEBS_COUNTS : ARCH_PEBS_ALLOW_COUNT;
+}
+
 /* A counter without records of its own may still have its value in those of others. */
 void arch_pebs_configure(struct perf_event *event)
 {
-	set_cfg_c(event->hw.idx, pebs_counts_arch_config(event) |
+	set_cfg_c(event->hw.idx, counts_config(event) |
 				 (event->attr.precise_ip ? record_config(event) : 0));
 }
 

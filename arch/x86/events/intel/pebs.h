@@ -42,7 +42,9 @@ static inline s64 pebs_signed_count(u64 raw)
 	return sign_extend64(raw, x86_pmu.cntval_bits - 1);
 }
 
-/* pebs_counts.c */
+/* Of our files below, each calls only the decoder and those that are listed before it. */
+
+/* pebs_config.c */
 
 /* The running counters whose values a precise sample takes from its record */
 DECLARE_PER_CPU(u64, pebs_counted);
@@ -63,39 +65,19 @@ static inline bool pebs_reads_counts(const struct perf_event *event)
 	       !event->attr.aux_output;
 }
 
-u64 pebs_counts_adaptive_config(struct perf_event *event);
-u64 pebs_counts_arch_config(struct perf_event *event);
 bool pebs_counts_can_wait(struct perf_event *event);
-void pebs_counts_add(struct perf_event *event);
-void pebs_counts_enable(struct perf_event *event);
-void pebs_counts_disable(struct perf_event *event);
-void pebs_counts_read(struct perf_event *event);
-void pebs_counts_begin(struct cpu_hw_events *cpuc);
-void pebs_counts_fill(struct perf_event *event, const struct pebs_record *record,
-		      struct perf_sample_data *data);
-void pebs_counts_pass(struct cpu_hw_events *cpuc, const struct pebs_record *record);
-
-/* pebs_config.c */
+u64 pebs_recordable_counters(struct pmu *pmu);
 struct pebs_groups pebs_event_groups(struct perf_event *event);
 u64 pebs_adaptive_config(struct perf_event *event);
 bool pebs_can_be_precise(struct perf_event *event);
 bool pebs_records_side(struct perf_event *event, enum perf_simd_side side);
 extern struct device_attribute dev_attr_pebs_regs;
 
-/* pebs_drain.c */
-int pebs_drain(struct pt_regs *iregs, struct perf_sample_data *data);
-void pebs_drain_buffer(struct pt_regs *iregs, struct perf_sample_data *data);
-
-/* pebs_sample.c */
-void pebs_fill_sample(struct perf_event *event, struct pebs_record *record,
-		      struct pt_regs *iregs, struct perf_sample_data *data, struct pt_regs *regs);
-
 /* arch_pebs.c */
 bool arch_pebs_init(void);
 void arch_pebs_cpu_starting(struct cpu_hw_events *cpuc);
 void arch_pebs_load_cpu(void);
 void arch_pebs_unload_cpu(void *unused);
-unsigned int arch_pebs_parts(struct pmu *pmu);
 u64 arch_pebs_counters(struct perf_event *event);
 void arch_pebs_configure(struct perf_event *event);
 void arch_pebs_enable(struct perf_event *event);
@@ -111,10 +93,28 @@ static inline bool pebs_can_reload(u64 period)
 	return !x86_pmu.arch_pebs || period <= ARCH_PEBS_MAX_RELOAD;
 }
 
-/* core.c */
+/* pebs_counts.c */
+void pebs_counts_add(struct perf_event *event);
+void pebs_counts_enable(struct perf_event *event);
+void pebs_counts_disable(struct perf_event *event);
+void pebs_counts_read(struct perf_event *event);
+void pebs_counts_begin(struct cpu_hw_events *cpuc);
+void pebs_counts_fill(struct perf_event *event, const struct pebs_record *record,
+		      struct perf_sample_data *data);
+void pebs_counts_pass(struct cpu_hw_events *cpuc, const struct pebs_record *record);
+
+/* pebs_sample.c */
+void pebs_fill_sample(struct perf_event *event, struct pebs_record *record,
+		      struct pt_regs *iregs, struct perf_sample_data *data, struct pt_regs *regs);
+
+/* pebs_drain.c */
+int pebs_drain(struct pt_regs *iregs, struct perf_sample_data *data);
+void pebs_drain_buffer(struct pt_regs *iregs, struct perf_sample_data *data);
+
+/* Upstream's core.c */
 unsigned long intel_pmu_large_pebs_flags(struct perf_event *event);
 
-/* ds.c, which shares these with the fixed formats */
+/* Upstream's ds.c, which shares these with the fixed formats */
 u64 intel_get_tsx_weight(u64 tsx_tuning);
 u64 intel_get_tsx_transaction(u64 tsx_tuning, u64 ax);
 u64 get_data_src(struct perf_event *event, u64 aux);

@@ -2,6 +2,7 @@
 /*
  * Matches what an event asks for with what PEBS can record.
  */
+#include <linux/bitfield.h>
 #include <linux/device.h>
 #include <linux/sysfs.h>
 
@@ -10,6 +11,26 @@
 
 #define MEM_SAMPLE_TYPES	(PERF_SAMPLE_ADDR_TYPE | PERF_SAMPLE_DATA_SRC | \
 				 PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_TRANSACTION)
+
+#define FORMAT_WITH_COUNTS	6
+
+DEFINE_PER_CPU(u64, pebs_counted);
+
+static unsigned int arch_pebs_parts(struct pmu *pmu)
+{
+	u64 groups = hybrid(pmu, arch_pebs_cap).groups;
+	unsigned int part, parts = 0;
+
+	/* State that XCR0 does not enable may be recorded as unused. */
+	if (!boot_cpu_has(X86_FEATURE_OSXSAVE))
+		return 0;
+
+	for (part = 0; part < PERF_SIMD_NR_PARTS; part++) {
+		if (groups & pebs_arch_groups(BIT(part)))
+			parts |= BIT(part);
+	}
+	return parts;
+}
 
 static unsigned int recordable_parts(struct pmu *pmu)
 {
@@ -65,11 +86,54 @@ struct pebs_groups pebs_event_groups(struct perf_event *event)
 	return groups;
 }
 
+static u64 all_counters(struct pmu *pmu)
+{
+	return hybrid(pmu, cntr_mask64) | hybrid(pmu, fixed_cntr_mask64) << INTEL_PMC_IDX_FIXED;
+}
+
+/* The counters whose values a record can hold. */
+u64 pebs_recordable_counters(struct pmu *pmu)
+{
+	const struct arch_pebs_cap *cap = &hybrid(pmu, arch_pebs_cap);
+
+	if (x86_pmu.arch_pebs)
+		return ~cap->groups & ARCH_PEBS_COUNTS ? 0 : cap->counters;
+
+	if (x86_pmu.intel_cap.pebs_format != FORMAT_WITH_COUNTS || !x86_pmu.intel_cap.pebs_baseline)
+		return 0;
+	return all_counters(pmu) &
+	       (FIELD_MAX(ADAPTIVE_PEBS_GENERAL_COUNTERS) |
+		FIELD_MAX(ADAPTIVE_PEBS_FIXED_COUNTERS) << INTEL_PMC_IDX_FIXED);
+}
+
+/*
+ * The groups are chosen before events get their counters, so this format
+ * records them all. Architectural PEBS records those that allow it.
+ */
+static u64 adaptive_counts_config(struct perf_event *event)
+{
+	u64 counters = pebs_reads_counts(event) ? pebs_recordable_counters(event->pmu) : 0;
+
+	if (!counters)
+		return 0;
+	return ADAPTIVE_PEBS_COUNTS | FIELD_PREP(ADAPTIVE_PEBS_GENERAL_COUNTERS, (u32)counters) |
+	       FIELD_PREP(ADAPTIVE_PEBS_FIXED_COUNTERS, counters >> INTEL_PMC_IDX_FIXED);
+}
+
+/* Could the counts of @event wait in the buffer? No record has its running time. */
+bool pebs_counts_can_wait(struct perf_event *event)
+{
+	return pebs_reads_counts(event) &&
+	       !(all_counters(event->pmu) & ~pebs_recordable_counters(event->pmu)) &&
+	       !(event->attr.read_format &
+		 (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+}
+
 /* The bits of PEBS_DATA_CFG that @event needs. */
 u64 pebs_adaptive_config(struct perf_event *event)
 {
 	struct pebs_groups groups = pebs_event_groups(event);
-	u64 config = pebs_counts_adaptive_config(event);
+	u64 config = adaptive_counts_config(event);
 
 	if (groups.mem)
 		config |= PEBS_DATACFG_MEMINFO;

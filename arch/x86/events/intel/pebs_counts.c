@@ -9,14 +9,8 @@
  * event->count is not touched. Totals come from the counters alone, and a
  * sample gets its difference from them.
  */
-#include <linux/bitfield.h>
-
 #include "../perf_event.h"
 #include "pebs.h"
-
-#define FORMAT_WITH_COUNTS	6
-
-DEFINE_PER_CPU(u64, pebs_counted);
 
 /* What is known of the counters in pebs_counted, at one record of a drain */
 struct counts_cpu {
@@ -31,57 +25,6 @@ struct counts_cpu {
 };
 
 static DEFINE_PER_CPU(struct counts_cpu, counts_cpu);
-
-static u64 all_counters(struct pmu *pmu)
-{
-	return hybrid(pmu, cntr_mask64) | hybrid(pmu, fixed_cntr_mask64) << INTEL_PMC_IDX_FIXED;
-}
-
-/* The counters whose values a record can hold. */
-static u64 recordable_counters(struct pmu *pmu)
-{
-	const struct arch_pebs_cap *cap = &hybrid(pmu, arch_pebs_cap);
-
-	if (x86_pmu.arch_pebs)
-		return ~cap->groups & ARCH_PEBS_COUNTS ? 0 : cap->counters;
-
-	if (x86_pmu.intel_cap.pebs_format != FORMAT_WITH_COUNTS || !x86_pmu.intel_cap.pebs_baseline)
-		return 0;
-	return all_counters(pmu) &
-	       (FIELD_MAX(ADAPTIVE_PEBS_GENERAL_COUNTERS) |
-		FIELD_MAX(ADAPTIVE_PEBS_FIXED_COUNTERS) << INTEL_PMC_IDX_FIXED);
-}
-
-/*
- * The groups are chosen before events get their counters, so this format
- * records them all. Architectural PEBS records those that allow it.
- */
-u64 pebs_counts_adaptive_config(struct perf_event *event)
-{
-	u64 counters = pebs_reads_counts(event) ? recordable_counters(event->pmu) : 0;
-
-	if (!counters)
-		return 0;
-	return ADAPTIVE_PEBS_COUNTS | FIELD_PREP(ADAPTIVE_PEBS_GENERAL_COUNTERS, (u32)counters) |
-	       FIELD_PREP(ADAPTIVE_PEBS_FIXED_COUNTERS, counters >> INTEL_PMC_IDX_FIXED);
-}
-
-/* Nothing says what a PEBS counter records if it only allows its own value. */
-u64 pebs_counts_arch_config(struct perf_event *event)
-{
-	if (!pebs_is_counted(event))
-		return 0;
-	return event->attr.precise_ip ? ARCH_PEBS_COUNTS : ARCH_PEBS_ALLOW_COUNT;
-}
-
-/* Could the counts of @event wait in the buffer? No record has its running time. */
-bool pebs_counts_can_wait(struct perf_event *event)
-{
-	return pebs_reads_counts(event) &&
-	       !(all_counters(event->pmu) & ~recordable_counters(event->pmu)) &&
-	       !(event->attr.read_format &
-		 (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
-}
 
 static bool reads_group(const struct perf_event *event)
 {
@@ -146,7 +89,7 @@ void pebs_counts_enable(struct perf_event *event)
 	int idx = event->hw.idx;
 
 	if (!is_read_by_group(event) || !has_plain_counter(event, event->pmu) ||
-	    !(recordable_counters(event->pmu) & BIT_ULL(idx)))
+	    !(pebs_recordable_counters(event->pmu) & BIT_ULL(idx)))
 		return;
 
 	/* Adaptive records that wait have a value of this counter from its last use. */
