@@ -69,7 +69,7 @@ bool pebs_counts_can_wait(struct perf_event *event);
 u64 pebs_recordable_counters(struct pmu *pmu);
 struct pebs_groups pebs_event_groups(struct perf_event *event);
 u64 pebs_adaptive_config(struct perf_event *event);
-bool pebs_can_be_precise(struct perf_event *event);
+int pebs_check_registers(struct perf_event *event);
 bool pebs_records_side(struct perf_event *event, enum perf_simd_side side);
 extern struct device_attribute dev_attr_pebs_regs;
 

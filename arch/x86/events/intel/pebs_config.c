@@ -39,13 +39,23 @@ static unsigned int recordable_parts(struct pmu *pmu)
 	return x86_pmu.pebs && x86_pmu.intel_cap.pebs_baseline ? BIT(PERF_X86_PART_XMM) : 0;
 }
 
-bool pebs_can_be_precise(struct perf_event *event)
+/* Returns an error if a precise event cannot have the registers that it asks for. */
+int pebs_check_registers(struct perf_event *event)
 {
-	/* Decoders of Intel PT know the old meaning of the masks only. */
-	if (event->attr.aux_output && event->simd && event->simd->header)
-		return false;
+	if (event->attr.aux_output && event->simd) {
+		/*
+		 * These records go straight into the Intel PT trace, so the driver
+		 * cannot remove another task's XMM registers from those of kernel mode.
+		 */
+		if (event->own_task_only && perf_simd_parts(event))
+			return -EACCES;
 
-	return perf_simd_can_be_precise(event, recordable_parts(event->pmu));
+		/* Decoders of Intel PT know only the old meaning of the masks. */
+		if (event->simd->header)
+			return -EINVAL;
+	}
+
+	return perf_simd_can_be_precise(event, recordable_parts(event->pmu)) ? 0 : -EINVAL;
 }
 
 /* Records can wait in the buffer only if they hold every register of a side. */

@@ -267,6 +267,25 @@ static void test_wakeup(const struct variant *variant)
 	}
 }
 
+/*
+ * With aux_output, the hardware writes the records into an Intel PT trace, where
+ * the kernel cannot remove anything. The open fails with EINVAL if the rights
+ * suffice, because this event has no Intel PT event as its leader.
+ */
+static void test_aux_output(const struct variant *variant)
+{
+	struct perf_event_attr attr = with_request(kernel_pebs(), OLD_XMM);
+
+	override_setting(PARANOID, "1");
+	attr.aux_output = 1;
+	require_eq(open_errno(&attr), EINVAL);
+
+	become_nobody();
+	require_eq(open_errno(&attr), EACCES);
+	attr.exclude_kernel = 1;
+	require_eq(open_errno(&attr), EINVAL);
+}
+
 #define GUEST_KERNEL	0x1000
 #define GUEST_USER	0x2000
 #define GUEST_SIZE	0x3000
@@ -377,6 +396,7 @@ int main(int argc, char **argv)
 	add_simple_test(test_inherited, tracing, "tracepoint: an inherited event");
 	add_simple_test(test_ssp, tracing | HAS_SHSTK, "tracepoint: SSP is the task's");
 	add_simple_test(test_wakeup, tracing, "sched_wakeup: nothing of the waker");
+	add_simple_test(test_aux_output, NEEDS_RIGHTS | HAS_PEBS, "pebs: no XMM by way of Intel PT");
 	add_simple_test(test_guest_ip, HAS_KVM | HAS_PMU, "counter: no IP of a KVM guest's kernel");
 	return run_tests(argc, argv);
 }
