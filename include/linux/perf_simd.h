@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Sampling the registers that pt_regs lacks: what the perf core, the
- * architecture and its PMU drivers share. Needs CONFIG_HAVE_PERF_SIMD_REGS.
+ * The interface between the perf core, the architecture and its PMU drivers for
+ * sampling the registers that pt_regs lacks. It needs
+ * CONFIG_HAVE_PERF_SIMD_REGS.
+ *
+ * A "side" is one of the two register dumps of a sample: PERF_SAMPLE_REGS_USER
+ * or PERF_SAMPLE_REGS_INTR. A "part" is a block of register state as the
+ * hardware stores it, such as the upper halves of the YMM registers.
  */
 #ifndef _LINUX_PERF_SIMD_H
 #define _LINUX_PERF_SIMD_H
@@ -22,7 +27,7 @@ enum perf_reg_file {
 	PERF_REG_FILE_PRED,
 	PERF_REG_NR_FILES,
 
-	/* Takes the place of SCALAR without sample_simd_regs_enabled. */
+	/* This replaces SCALAR if sample_simd_regs_enabled is 0. */
 	PERF_REG_FILE_LEGACY,
 };
 
@@ -44,7 +49,10 @@ struct perf_reg_bank {
 	u8	qwords;
 };
 
-/* How a run gets into a sample. A name such as 2_OF_4 means 16 pieces of 2 qwords, 4 apart. */
+/*
+ * How a run is copied into a sample. 2_OF_4 means that each of 16 registers
+ * gets 2 qwords from the run, and is 4 qwords wide in the sample.
+ */
 enum perf_reg_copy {
 	PERF_REG_COPY_2_OF_4,
 	PERF_REG_COPY_2_OF_8,
@@ -54,7 +62,7 @@ enum perf_reg_copy {
 	PERF_REG_COPY_NOTHING,
 };
 
-/* Tables by the width of a sample have the index width / 4. */
+/* A table with an entry for each vector width is indexed by width / 4. */
 #define PERF_REG_NR_WIDTHS	(PERF_SIMD_MAX_VECTOR_QWORDS / 4 + 1)
 
 /**
@@ -104,7 +112,10 @@ struct perf_simd_side_request {
 	unsigned int		block_size;
 };
 
-/* The attr, digested. A side that is not sampled is all zeros. */
+/*
+ * The register fields of an attr, in the form that sampling needs. A side that
+ * is not sampled is all zeros.
+ */
 struct perf_simd_request {
 	struct perf_simd_side_request	side[PERF_SIMD_NR_SIDES];
 	bool				header;
@@ -121,8 +132,9 @@ static inline unsigned int perf_simd_parts(const struct perf_event *event)
 }
 
 /*
- * Returns the parts to take from a source that has @available. A register must
- * not mix two moments, so the vectors come whole or not at all.
+ * Returns the parts to take from a source that has the parts @available. A
+ * register must not mix values from two moments, so the vectors are taken only
+ * if the source has all of their parts.
  */
 static inline unsigned int perf_simd_usable_parts(const struct perf_simd_side_request *req,
 						  unsigned int available)
@@ -143,14 +155,14 @@ static inline bool perf_simd_can_be_precise(const struct perf_event *event, unsi
 enum perf_simd_source {
 	/* The user state of the current task, wherever it is now */
 	PERF_SIMD_FROM_TASK,
-	/* The registers, whoever left something in them */
+	/* The live registers, no matter whose state they hold */
 	PERF_SIMD_FROM_CPU,
-	/* The registers, but only while they hold the task's user state */
+	/* The live registers, but only while they hold the current task's user state */
 	PERF_SIMD_FROM_CPU_IF_TASKS,
 };
 
 /**
- * struct perf_simd_capture - an order for one side of a sample
+ * struct perf_simd_capture - what to capture for one side of a sample
  * @view: where to add the parts
  * @parts: the parts to get
  * @source: where to get them
@@ -174,10 +186,10 @@ void perf_arch_simd_init(void);
 
 /**
  * perf_arch_simd_capture - find the registers as they are now
- * @sides: an order for each side
- * @scratch: space that stays ours until the sample is written
+ * @sides: what to capture for each side
+ * @scratch: space that the caller leaves alone until the sample is written
  *
- * Runs in any context, with interrupts off. A part that cannot be had stays
+ * Runs in any context, with interrupts off. A part that is not available stays
  * absent from the view.
  */
 void perf_arch_simd_capture(struct perf_simd_capture *sides, void *scratch);

@@ -44,8 +44,8 @@ static inline unsigned int perf_simd_block_size(const struct perf_simd_header *h
 
 /*
  * Interrupts are off while a sample is made, but a fault in the stack dump, a
- * breakpoint and an NMI can each start another. int3 and #DB count as NMIs, so
- * the context cannot pick the slot; the depth does.
+ * breakpoint or an NMI can start another sample. The scratch slot is chosen by
+ * nesting depth and not by context, because int3 and #DB both count as NMIs.
  */
 #define PERF_SIMD_MAX_DEPTH	4
 
@@ -56,11 +56,11 @@ struct perf_simd_scratch {
 
 DECLARE_PER_CPU(struct perf_simd_scratch, perf_simd_scratch);
 
-/* What one side of a sample is written from. */
+/* The data from which one side of a sample is written */
 struct perf_simd_contents {
-	/* Those of the PMU's record, or of the capture */
+	/* The parts in the PMU's record, or the parts that were captured */
 	const u64 * const		*parts;
-	/* That of the request, or @changed, or NULL if there is no SIMD block */
+	/* The request's header, or @changed, or NULL if there is no SIMD block */
 	const struct perf_simd_header	*header;
 	struct perf_simd_header		changed;
 };
@@ -103,7 +103,7 @@ static __always_inline void perf_simd_begin(struct perf_simd_sample *sample,
 	data->sample_flags |= __PERF_SAMPLE_SIMD;
 }
 
-/* The views end here, and @data may be output again. */
+/* After this the views are invalid, and @data may be output again. */
 static __always_inline void perf_simd_end(struct perf_simd_sample *sample,
 					  struct perf_sample_data *data)
 {
@@ -148,8 +148,9 @@ static inline void perf_simd_end(struct perf_simd_sample *sample,
 #endif /* CONFIG_HAVE_PERF_SIMD_REGS */
 
 /*
- * A software event is sampled as it happens, so the capture always suits it.
- * Hardware tracers share the software context, but take no such samples.
+ * A software event is sampled as it happens, so the current registers are
+ * always the right ones. Hardware tracers share the software context, but take
+ * no register samples.
  */
 static inline bool perf_pmu_has_simd_regs(const struct pmu *pmu)
 {

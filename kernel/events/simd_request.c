@@ -161,7 +161,7 @@ static void describe_run(struct perf_reg_run *run, const struct perf_reg_set *se
 		.qwords		= bank->qwords,
 	};
 
-	/* Only vectors come in several widths, and none of those is 1. */
+	/* Only vectors have several widths. None is 1, so widths 1 and 2 can share an index. */
 	for (width = 1; width <= set->qwords; width *= 2) {
 		run->to[width / 4] = rank * width + bank->first_qword;
 		run->copy[width / 4] = choose_copy(run, width);
@@ -179,7 +179,7 @@ static unsigned int list_set_runs(const struct perf_reg_set *set, struct perf_re
 		u64 left = set->mask & bank_mask(bank);
 
 		for (; left; nr_runs++) {
-			/* The carry runs through the lowest run of ones. */
+			/* Adding the lowest set bit clears the lowest run of ones. */
 			u64 regs = left & ~(left + BIT_ULL(__ffs64(left)));
 
 			left ^= regs;

@@ -15,7 +15,7 @@
 #include "simd.h"
 
 #define SCRATCH_ALIGN	64
-/* A slot has room to lay out a set of registers, and then the architecture's. */
+/* A scratch slot starts with room for one set of registers. The architecture's space follows. */
 #define LAYOUT_SIZE	(PERF_SIMD_MAX_FILE_QWORDS * sizeof(u64))
 
 static DEFINE_MUTEX(scratch_mutex);
@@ -25,7 +25,10 @@ DEFINE_PER_CPU(struct perf_simd_scratch, perf_simd_scratch);
 
 static const u64 zeros[PERF_SIMD_MAX_PART_QWORDS];
 
-/* The space is kept from the first event on, so no sample can see it go. */
+/*
+ * The space is allocated for the first event and never freed, so samples need
+ * no reference to it.
+ */
 int perf_simd_reserve_scratch(void)
 {
 	size_t size = ALIGN(LAYOUT_SIZE + perf_arch_simd_scratch_size(), SCRATCH_ALIGN);
@@ -50,7 +53,7 @@ int perf_simd_reserve_scratch(void)
 	return 0;
 }
 
-/* The least width that loses no set bit of the selected vectors. */
+/* Returns the smallest width that keeps every set bit of the selected vectors. */
 static unsigned int narrowest_width(const u64 * const *parts, const struct perf_reg_set *set)
 {
 	unsigned int width = PERF_SIMD_MIN_VECTOR_QWORDS;
@@ -78,7 +81,7 @@ static bool has_set(unsigned int present, const struct perf_reg_set *set)
 	return !(set->parts & ~present);
 }
 
-/* For a side that is narrowed, or lacks something. */
+/* Sizes a side that is narrowed, or that lacks some of the requested registers. */
 static void resize_side(struct perf_sample_data *data, const struct perf_simd_request *req,
 			enum perf_simd_side which, unsigned int present, u64 *abi)
 {
@@ -107,7 +110,7 @@ static void resize_side(struct perf_sample_data *data, const struct perf_simd_re
 	data->dyn_size += perf_simd_block_size(header);
 }
 
-/* Settles what a side holds, which is those of @parts that are @present. */
+/* Sets the contents and the size of a side, given its @parts and which of them are @present. */
 static __always_inline void size_side(struct perf_sample_data *data,
 				      const struct perf_simd_request *req,
 				      enum perf_simd_side which, const u64 * const *parts,
@@ -119,7 +122,7 @@ static __always_inline void size_side(struct perf_sample_data *data,
 
 	contents->parts = parts;
 
-	/* Without a header there are only scalars, so one of them would be missing. */
+	/* A request without a header has only scalars, so resize_side() drops the whole side. */
 	if (req->narrow || (side->parts & ~present)) {
 		resize_side(data, req, which, present, abi);
 	} else if (req->header) {
@@ -132,8 +135,8 @@ static __always_inline void size_side(struct perf_sample_data *data,
 }
 
 /*
- * Takes what the PMU recorded for a side, and orders the rest. Returns whether
- * the side is still to be sized.
+ * Takes what the PMU recorded for a side, and notes which parts have to be
+ * captured. Returns true if the caller still has to size the side.
  */
 static __always_inline bool plan_side(struct perf_sample_data *data, const struct perf_event *event,
 				      enum perf_simd_side which, bool in_user)
@@ -162,7 +165,7 @@ static __always_inline bool plan_side(struct perf_sample_data *data, const struc
 		present = perf_simd_usable_parts(&req->side[which], recorded->present);
 		parts = req->allow_skid ? parts & ~present : 0;
 
-		/* Nor does it say whose state the registers held. */
+		/* A record from the kernel does not say whose state the registers held. */
 		if (source == PERF_SIMD_FROM_CPU_IF_TASKS)
 			present &= PERF_SIMD_TASK_PARTS;
 	}
@@ -170,7 +173,10 @@ static __always_inline bool plan_side(struct perf_sample_data *data, const struc
 	if (data->sample_flags & __PERF_SAMPLE_LATE)
 		parts = 0;
 
-	/* In the kernel, the current task may have no user state, or be someone else's. */
+	/*
+	 * In the kernel, the current task may have no user state, or may not be
+	 * the task that the event follows.
+	 */
 	if (!in_user && source != PERF_SIMD_FROM_CPU &&
 	    (!is_user_task(current) || !perf_may_see_current(event)))
 		parts = 0;
@@ -241,7 +247,7 @@ static __always_inline void output_set(struct perf_output_handle *handle, const 
 				       void *spare)
 {
 	unsigned long size = set->nr * width * sizeof(u64);
-	/* Straight into the buffer, unless they straddle two of its pages. */
+	/* Write straight into the ring buffer, unless the registers straddle two of its pages. */
 	u64 *start = size < handle->size ? handle->addr : spare;
 	const struct perf_reg_run *run = set->runs;
 
@@ -270,7 +276,7 @@ static __always_inline void output_set(struct perf_output_handle *handle, const 
 	}
 }
 
-/* For scalars and predicates. */
+/* Writes scalars or predicates, which take one qword each. */
 static noinline void output_words(struct perf_output_handle *handle, const u64 * const *parts,
 				  const struct perf_reg_set *set, void *spare)
 {

@@ -20,7 +20,7 @@
 #define SUBLEAF_GROUPS		4
 #define SUBLEAF_COUNTERS	5
 
-/* IA32_PEBS_BASE has the physical address, and log2 of the size in these. */
+/* IA32_PEBS_BASE holds the physical address, and log2 of the size in pages of this size. */
 #define BASE_PAGE		SZ_4K
 
 #define INDEX_OFFSET		GENMASK_ULL(26, 4)
@@ -94,7 +94,7 @@ static int arch_pebs_reboot(struct notifier_block *block, unsigned long action, 
 
 static struct notifier_block reboot_notifier = { .notifier_call = arch_pebs_reboot };
 
-/* X86_FEATURE_PEBS is no guide: it stands for DS PEBS, which these CPUs lack. */
+/* This ignores X86_FEATURE_PEBS, which stands for the DS form of PEBS that these CPUs lack. */
 bool __init arch_pebs_init(void)
 {
 	if (x86_pmu.intel_cap.pebs_format != CAP_FORMAT_ARCH || !read_cap(&x86_pmu.arch_pebs_cap))
@@ -113,8 +113,9 @@ bool __init arch_pebs_init(void)
 	x86_pmu.flags |= PMU_FL_PEBS_ALL | PMU_FL_INSTR_LATENCY | PMU_FL_RETIRE_LATENCY;
 
 	/*
-	 * These need PEBS_ENABLE or PEBS_DATA_CFG, which are gone. So does a
-	 * guest's PEBS, which KVM offers only with pebs_ept.
+	 * These features need the MSRs PEBS_ENABLE or PEBS_DATA_CFG, which no
+	 * longer exist. So does PEBS in a guest, which KVM offers only if
+	 * pebs_ept is set.
 	 */
 	x86_pmu.intel_cap.pebs_baseline = 0;
 	x86_pmu.intel_cap.pebs_output_pt_available = 0;
@@ -124,7 +125,7 @@ bool __init arch_pebs_init(void)
 	return true;
 }
 
-/* A PMU offers what all of its CPUs have, also on a hybrid part that we do not know. */
+/* A PMU offers only what all of its CPUs have. This also covers hybrid models without a table. */
 void arch_pebs_cpu_starting(struct cpu_hw_events *cpuc)
 {
 	struct arch_pebs_cap *shared = &hybrid(cpuc->pmu, arch_pebs_cap);
@@ -155,11 +156,14 @@ static u64 wanted_threshold(struct cpu_hw_events *cpuc)
 	if (cpuc->n_pebs && cpuc->n_pebs == cpuc->n_large_pebs)
 		return (PEBS_BUFFER_SIZE - BUFFER_SLACK) / ARCH_PEBS_UNIT;
 
-	/* Any record exceeds this, whether or not reaching it would do. */
+	/*
+	 * Every record is larger than this, so it does not matter whether the
+	 * hardware interrupts on reaching the threshold or on exceeding it.
+	 */
 	return 1;
 }
 
-/* Also clears FULL. ENABLE stays set, since it is the counters that stop output. */
+/* This also clears FULL. ENABLE stays set, because output stops when the counters do. */
 static void rewind_buffer(struct cpu_hw_events *cpuc)
 {
 	u64 threshold = wanted_threshold(cpuc);
@@ -203,7 +207,11 @@ static u64 record_config(struct perf_event *event)
 	return config | CFG_C_ENABLE;
 }
 
-/* Nothing says what a PEBS counter records if it only allows its own value. */
+/*
+ * Returns the CFG_C bits for counter values in records. A precise event sets
+ * all of them, since it is not documented what a record holds with
+ * ARCH_PEBS_ALLOW_COUNT alone.
+ */
 static u64 counts_config(struct perf_event *event)
 {
 	if (!pebs_is_counted(event))
@@ -239,10 +247,10 @@ void arch_pebs_disable(struct perf_event *event)
 }
 
 /*
+ * This is x86_perf_event_update() for a stopped PMU, with one correction.
  * Without auto-reload, the reload value is 0 and the counter should go on from
- * there. Should the CPU fill the upper bits with ones instead, the counter
- * jumps back by 2^32 with each record. But for that, this is
- * x86_perf_event_update() for a PMU that is stopped.
+ * there. If the CPU fills the upper bits with ones instead, the counter jumps
+ * back by 2^32 with each record.
  */
 void arch_pebs_update_count(struct perf_event *event, bool overflowed)
 {
@@ -254,7 +262,11 @@ void arch_pebs_update_count(struct perf_event *event, bool overflowed)
 	now = pebs_signed_count(raw);
 	before = pebs_signed_count(local64_read(&hwc->prev_count));
 
-	/* Only a period this long can hide the jump. Else, do not trust the record. */
+	/*
+	 * The jump shows as a counter that went backwards, unless the period is
+	 * above 2^31. Only then do we rely on the record to tell that there was
+	 * an overflow.
+	 */
 	if (now < before || (overflowed && now < 0 && before < S32_MIN))
 		before -= BIT_ULL(32);
 

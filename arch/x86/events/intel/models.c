@@ -263,7 +263,7 @@ EVENT_ATTR_STR(topdown-retiring,	darkmont_retiring,	"event=0xc2,umask=0x02");
 EVENT_ATTR_STR(topdown-fe-bound,	darkmont_fe_bound,	"event=0x9c,umask=0x01");
 EVENT_ATTR_STR(topdown-be-bound,	darkmont_be_bound,	"event=0xa4,umask=0x02");
 
-/* A PMU that is not hybrid sees only the plain attribute at its start. */
+/* This also serves a PMU that is not hybrid, which uses only the plain attribute at its start. */
 PMU_FORMAT_ATTR_SHOW(offmodule_rsp, "config1:0-63");
 FORMAT_ATTR_HYBRID(offmodule_rsp, hybrid_big_small);
 
@@ -284,13 +284,16 @@ static const struct cpu_model * __init find_model(void)
 	const struct x86_cpu_id *id = x86_match_cpu(models);
 	const struct cpu_model *model = id ? (void *)id->driver_data : NULL;
 
-	/* A hypervisor hides the type if it runs its guest on either. Then no table holds. */
+	/*
+	 * A hypervisor hides the core type if the guest can run on either. No
+	 * table is valid then.
+	 */
 	if (model && has_two_core_types(model) && this_core_type() == HYBRID_INTEL_NONE)
 		return NULL;
 	return model;
 }
 
-/* The CPU that intel_pmu_init() is to take this one for. */
+/* Returns the CPU model as which intel_pmu_init() should set this CPU up. */
 u32 __init intel_model_ancestor(void)
 {
 	const struct cpu_model *model = find_model();
@@ -331,7 +334,10 @@ static void __init replace_attr(struct attribute **list, const char *name, struc
 	*kept = NULL;
 }
 
-/* Call when the CPU has been set up as its ancestor, with the name and sysfs files of that. */
+/*
+ * Call this once the CPU is set up as its ancestor. The arguments are the
+ * ancestor's name and sysfs files, which this changes.
+ */
 void __init intel_model_adapt(char **name, struct attribute **topdown, struct attribute **mem,
 			      struct attribute **formats)
 {
@@ -351,7 +357,7 @@ void __init intel_model_adapt(char **name, struct attribute **topdown, struct at
 	if (model->data_source)
 		x86_pmu.pebs_latency_data = model->data_source;
 
-	/* CPUID tells of PDIST, and KVM cannot give a guest this format. */
+	/* CPUID says whether there is precise distribution. KVM cannot give a guest this format. */
 	if (x86_pmu.arch_pebs) {
 		x86_pmu.pebs_prec_dist = !!x86_pmu.arch_pebs_cap.pdist;
 		x86_pmu.pebs_ept = 0;

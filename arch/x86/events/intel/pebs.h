@@ -46,10 +46,13 @@ static inline s64 pebs_signed_count(u64 raw)
 
 /* pebs_config.c */
 
-/* The running counters whose values a precise sample takes from its record */
+/* The running counters on this CPU whose values a precise sample takes from its record */
 DECLARE_PER_CPU(u64, pebs_counted);
 
-/* For an event of this PMU. One that is stopped may have lost its counter to another. */
+/*
+ * Is the counter of @event in pebs_counted? The event must belong to this PMU.
+ * A stopped event may have lost its counter to another one.
+ */
 static inline bool pebs_is_counted(const struct perf_event *event)
 {
 	u64 counted = __this_cpu_read(pebs_counted);

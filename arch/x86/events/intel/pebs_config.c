@@ -58,7 +58,7 @@ int pebs_check_registers(struct perf_event *event)
 	return perf_simd_can_be_precise(event, recordable_parts(event->pmu)) ? 0 : -EINVAL;
 }
 
-/* Records can wait in the buffer only if they hold every register of a side. */
+/* Do the records hold every register of @side? Large PEBS needs that. */
 bool pebs_records_side(struct perf_event *event, enum perf_simd_side side)
 {
 	const struct perf_simd_side_request *req;
@@ -81,7 +81,7 @@ struct pebs_groups pebs_event_groups(struct perf_event *event)
 	struct pebs_groups groups = {
 		.mem	= attr->sample_type & MEM_SAMPLE_TYPES,
 		.lbr	= has_branch_stack(event),
-		/* The group also has the next IP, and in AX the code of an abort. */
+		/* The GPR group also holds the next IP, and in AX the code of a TSX abort. */
 		.gprs	= pebs_samples_gprs(event) || attr->precise_ip < 2 ||
 			  (rtm_abort && (attr->sample_type & PERF_SAMPLE_WEIGHT_TYPE)),
 	};
@@ -117,8 +117,8 @@ u64 pebs_recordable_counters(struct pmu *pmu)
 }
 
 /*
- * The groups are chosen before events get their counters, so this format
- * records them all. Architectural PEBS records those that allow it.
+ * Adaptive PEBS records the values of all counters, because its groups are
+ * chosen before the events get their counters.
  */
 static u64 adaptive_counts_config(struct perf_event *event)
 {
@@ -130,7 +130,7 @@ static u64 adaptive_counts_config(struct perf_event *event)
 	       FIELD_PREP(ADAPTIVE_PEBS_FIXED_COUNTERS, counters >> INTEL_PMC_IDX_FIXED);
 }
 
-/* Could the counts of @event wait in the buffer? No record has its running time. */
+/* Can @event use large PEBS although it reads counts? No record holds the running time. */
 bool pebs_counts_can_wait(struct perf_event *event)
 {
 	return pebs_reads_counts(event) &&

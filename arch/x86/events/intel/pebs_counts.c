@@ -1,24 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Gives a precise sample the counts of its group as they were at its record.
+ * Gives a precise sample the counts that its group had when the record was
+ * written.
  *
- * A record holds raw values of counters. They tell an event's count as long as
- * the counter was not set anew in between, so the buffer is drained before the
- * driver does that. The hardware's own reloads show in the records.
+ * A record holds raw counter values. They can be turned into event counts only
+ * as long as the driver has not reprogrammed the counter, so the buffer is
+ * drained before it does. Reloads by the hardware are known from the records.
  *
- * event->count is not touched. Totals come from the counters alone, and a
- * sample gets its difference from them.
+ * This file never changes event->count. Totals come from the counters alone,
+ * and each sample is given its difference from the total.
  */
 #include "../perf_event.h"
 #include "pebs.h"
 
-/* What is known of the counters in pebs_counted, at one record of a drain */
+/* The state of the counters in pebs_counted, at the record that the drain has reached */
 struct counts_cpu {
 	/* The count that a raw value of 0 stands for */
 	u64	origin[NR_COUNTERS];
 	/* The least that the count can be, for a record that lacks it */
 	u64	floor[NR_COUNTERS];
-	/* Those that had a record in this drain, and those that had one at @tsc */
+	/* The counters that had a record in this drain, and those that had one at @tsc */
 	u64	reloaded;
 	u64	just_reloaded;
 	u64	tsc;
@@ -48,7 +49,7 @@ static bool group_has_plain_counters(struct perf_event *event)
 	return has_plain_counter(leader, event->pmu);
 }
 
-/* A group can grow after the open, so batching is settled each time that it is added. */
+/* A group can grow after the open, so large PEBS is decided each time the event is scheduled. */
 void pebs_counts_add(struct perf_event *event)
 {
 	event->hw.flags &= ~PERF_X86_EVENT_LARGE_PEBS;
@@ -92,7 +93,7 @@ void pebs_counts_enable(struct perf_event *event)
 	    !(pebs_recordable_counters(event->pmu) & BIT_ULL(idx)))
 		return;
 
-	/* Adaptive records that wait have a value of this counter from its last use. */
+	/* Adaptive records in the buffer hold a value of this counter from its previous event. */
 	if (!x86_pmu.arch_pebs)
 		stop_and_drain();
 
@@ -111,7 +112,10 @@ void pebs_counts_disable(struct perf_event *event)
 		arch_pebs_disable(event);
 }
 
-/* The reader may go on to reset the count, and a PMI must not find it half updated. */
+/*
+ * Reads the count with the PMU stopped, so that a PMI cannot find it half
+ * updated. The caller may reset the count next, so the floor is reset too.
+ */
 void pebs_counts_read(struct perf_event *event)
 {
 	int enabled = __intel_pmu_quiesce();
@@ -200,7 +204,10 @@ void pebs_counts_fill(struct perf_event *event, const struct pebs_record *record
 	data->sample_flags |= PERF_SAMPLE_READ;
 }
 
-/* After its samples: a record has the values from before the reload that follows it. */
+/*
+ * Accounts for the reloads that followed @record. Call this after making its
+ * samples, since a record holds the values from before the reload.
+ */
 void pebs_counts_pass(struct cpu_hw_events *cpuc, const struct pebs_record *record)
 {
 	u64 left, own = record->counters & cpuc->pebs_enabled & __this_cpu_read(pebs_counted);

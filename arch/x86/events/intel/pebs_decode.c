@@ -69,14 +69,14 @@ struct counts_header {
 /* The slots and PERF_METRICS */
 #define METRICS_SIZE		16
 
-/* The LBR field counts in eights, but its highest value means "see depth". */
+/* The LBR field counts entries in eights. Its highest value means that the depth field applies. */
 #define ARCH_LBR_STEP		8
 
 /* The header may also echo ARCH_PEBS_ALLOW_COUNT, which brings no group. */
 #define ARCH_COUNTS_GROUP	(ARCH_PEBS_GENERAL_COUNTS | ARCH_PEBS_FIXED_COUNTS | \
 				 ARCH_PEBS_METRICS)
 
-/* These have their sizes in their own headers. */
+/* The size of each of these groups is in the group's own header. */
 #define ARCH_VARIABLE_GROUPS	(ARCH_PEBS_LBR | ARCH_COUNTS_GROUP)
 
 /* Reserved bits that lie among the flags of groups, and may become such flags */
@@ -144,7 +144,7 @@ static size_t span_size(const struct pebs_span *span)
 	return span->end - span->at;
 }
 
-/* The only way to a pointer into the buffer. */
+/* Takes @size bytes off @span, or returns NULL. Every pointer into the buffer comes from here. */
 static const void *take(struct pebs_span *span, size_t size)
 {
 	const u8 *at = span->at;
@@ -411,7 +411,10 @@ enum pebs_result pebs_decode_arch(struct pebs_span *buffer, struct pebs_record *
 		format = header->format;
 		size = format & ARCH_PEBS_SIZE;
 
-		/* Read before the size is checked, to know whose record is lost. */
+		/*
+		 * Read this before checking the size, so that a loss can be
+		 * charged to the right event.
+		 */
 		if (format & ARCH_PEBS_BASIC) {
 			if (in_record || !take_arch_basic(&groups, format, record))
 				return PEBS_DAMAGED;

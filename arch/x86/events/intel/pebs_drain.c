@@ -59,8 +59,9 @@ static struct pebs_span take_ds_buffer(struct debug_store *ds)
 }
 
 /*
- * Nothing tells how many records the unread bytes held, or whose. Take them to
- * be like the last whole record, and share them out among the events.
+ * The number and the owners of the records in the unread bytes are unknown.
+ * Assume that they were as large as the last whole record, and divide them
+ * evenly among the events.
  */
 static void estimate_losses(struct drain *drain, size_t unread, u64 suspects)
 {
@@ -76,7 +77,7 @@ static void estimate_losses(struct drain *drain, size_t unread, u64 suspects)
 		drain->losses_each = DIV_ROUND_UP(lost, hweight64(drain->with_losses));
 }
 
-/* Cuts @buffer down to its whole records. */
+/* Counts the records of each counter, and shortens @buffer to the whole records in it. */
 static void count_records(struct drain *drain, struct pebs_span *buffer, bool full)
 {
 	struct pebs_record *record = drain->record;
@@ -96,7 +97,7 @@ static void count_records(struct drain *drain, struct pebs_span *buffer, bool fu
 
 		last = end;
 		end = rest.at;
-		/* A record that names no counter is as stray as one that names them all. */
+		/* A record that names no counter belongs to no event, so it counts as stray. */
 		named |= record->counters ?: ~0ULL;
 		for_each_counter(idx, record->counters & drain->enabled, left) {
 			drain->with_records |= left;
@@ -158,7 +159,7 @@ static void update_event(struct drain *drain, int idx)
 		if (!overflowed)
 			drain->with_records &= ~BIT_ULL(idx);
 
-		/* Such a counter overflows only once, so this is no estimate. */
+		/* Without auto-reload a counter overflows only once, so this number is exact. */
 		lost = overflowed && !drain->records[idx];
 	}
 
@@ -170,7 +171,7 @@ static void update_event(struct drain *drain, int idx)
 		x86_pmu_stop(event, 0);
 }
 
-/* A batch is from one task on one CPU, so the sample before has left the right IDs. */
+/* All records of a batch are from one task and CPU, so a sample can keep the previous one's IDs. */
 #define BATCH_IDS \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_CPU | PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER)
 
@@ -210,7 +211,10 @@ static void emit_samples(struct drain *drain, struct pebs_span buffer,
 	u64 left;
 	int idx;
 
-	/* Plain events may be served by the same interrupt, after us. */
+	/*
+	 * The same interrupt may go on to serve events that are not precise.
+	 * Keep their branches.
+	 */
 	if (keep_lbr) {
 		cpu->lbr_nr = cpuc->lbr_stack.nr;
 		cpu->lbr_hw_idx = cpuc->lbr_stack.hw_idx;
@@ -288,7 +292,10 @@ int pebs_drain(struct pt_regs *iregs, struct perf_sample_data *data)
 
 	emit_samples(&drain, buffer, data);
 
-	/* A later record may leave bytes unwritten, which must not be another task's. */
+	/*
+	 * The hardware may leave bytes of a later record unwritten. They must
+	 * not hold another task's data.
+	 */
 	if (x86_pmu.arch_pebs)
 		memset((void *)written.at, 0, written.end - written.at);
 

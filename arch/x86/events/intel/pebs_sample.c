@@ -44,8 +44,9 @@ static void fill_gprs(struct pt_regs *regs, const struct pebs_gprs *gprs, bool c
 }
 
 /*
- * The interrupt's registers may stand in for a missing GPR group only where the
- * hardware never has one, and then not to show the kernel's.
+ * The interrupt's registers may replace a missing GPR group only on hardware
+ * that never records one. Even then they must not show kernel state under
+ * exclude_kernel.
  */
 static bool irq_gprs_will_do(struct perf_event *event, struct pt_regs *iregs)
 {
@@ -60,8 +61,9 @@ static bool entered_kernel(const struct pebs_record *record)
 }
 
 /*
- * No driver that has run on silicon reads the record's flag, so it is not enough
- * by itself: 64-bit code must never lose the upper halves of its registers.
+ * The record's mode flag is not trusted by itself, because no driver that has
+ * run on silicon reads it. If it were wrong, 64-bit code would lose the upper
+ * halves of its registers.
  */
 static bool in_32bit_code(const struct pebs_record *record)
 {

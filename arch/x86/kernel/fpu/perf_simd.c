@@ -67,7 +67,7 @@ size_t perf_arch_simd_scratch_size(void)
 	return fpu_kernel_cfg.default_size;
 }
 
-/* The parts that take an XSAVE, which are all but the last */
+/* The parts that XSAVE captures, which are all but MXCSR */
 #define XSAVE_PARTS	(BIT(PERF_X86_PART_MXCSR) - 1)
 
 /* For each set of parts: what to ask of XSAVE, and where it puts them. */
@@ -102,7 +102,8 @@ void perf_arch_simd_init(void)
 
 /*
  * Returns the user state of the current task if it is in memory, and NULL if it
- * is in the registers. Whoever moves it keeps this true at every instruction.
+ * is in the registers. Code that moves the state keeps this true at every
+ * instruction.
  */
 static __always_inline union fpregs_state *saved_user_state(void)
 {
@@ -127,7 +128,7 @@ static __always_inline bool save_live_state(union fpregs_state *state, u32 xfeat
 		return true;
 	}
 
-	/* A 32-bit XSAVE skips vectors 8-31, where an earlier sample had other parts. */
+	/* A 32-bit XSAVE does not write vectors 8-31, so an earlier sample's data would show. */
 	if (IS_ENABLED(CONFIG_X86_32))
 		memset(state, 0, perf_arch_simd_scratch_size());
 
@@ -183,7 +184,7 @@ static void add_parts(struct perf_simd_view *view, union fpregs_state *state, un
 		perf_simd_view_set(view, __ffs(parts), find_part(state, __ffs(parts)));
 }
 
-/* Takes from @saved what a side gets from there, and returns what it gets live. */
+/* Adds the parts that a side takes from @saved. Returns those that it needs from the registers. */
 static unsigned int add_saved_parts(struct perf_simd_capture *side, union fpregs_state *saved)
 {
 	unsigned int parts = side->parts;
@@ -200,7 +201,7 @@ static unsigned int add_saved_parts(struct perf_simd_capture *side, union fpregs
 	return side->source == PERF_SIMD_FROM_CPU ? side->parts & ~parts : 0;
 }
 
-/* Assumes nothing of the layout, which a guest's XCR0 changes. */
+/* The slow path. It looks each part up, because a KVM guest's XCR0 changes the layout. */
 static noinline void capture_anywhere(struct perf_simd_capture *sides, void *scratch)
 {
 	union fpregs_state *saved = saved_user_state();
