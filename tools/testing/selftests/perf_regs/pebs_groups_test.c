@@ -15,6 +15,12 @@
 #define EVENT_ALL_STORES	0x82d0
 #define EVENT_MEM_LOADS_AUX	0x8203
 
+#define MSR_LER_FROM_IP		0x1dd
+#define MSR_LER_TO_IP		0x1de
+#define MSR_LER_INFO		0x1e0
+#define MSR_LBR_CTL		0x14ce
+#define MSR_LBR_DEPTH		0x14cf
+
 static const struct mode {
 	const char *name;
 	enum pebs_mode mode;
@@ -318,14 +324,14 @@ static void test_branches_after_batch(const struct variant *variant)
 		sample_beside_batch();
 }
 
-/* XSAVES does not write an empty stack, so its buffer still has the last one. */
+/* An event whose filter matches no branch must not get the branches of an earlier event. */
 static void test_no_branches(const struct variant *variant)
 {
 	struct perf_event_attr attr = counter_attr(PERIOD);
 	struct event before, event;
 	struct sample sample;
 
-	/* Keeps the driver from freeing that buffer. */
+	/* This event keeps the driver from freeing its XSAVES buffer. */
 	open_with_branches(&before, attr);
 	sample_hops(&before, 1);
 
@@ -343,6 +349,44 @@ static void test_no_branches(const struct variant *variant)
 				"a sample has the branches of an earlier event");
 	}
 	require(event.samples, "no samples");
+}
+
+/* Writing the depth clears the entries. The driver turns the LBRs on again after the next PMI. */
+static void reset_lbrs(void)
+{
+	write_msr(MSR_LBR_CTL, 0);
+	write_msr(MSR_LBR_DEPTH, read_msr(MSR_LBR_DEPTH));
+	write_msr(MSR_LER_FROM_IP, 0);
+	write_msr(MSR_LER_TO_IP, 0);
+	write_msr(MSR_LER_INFO, 0);
+}
+
+/*
+ * XSAVES does not write LBRs that are in their initial state, so its buffer
+ * still holds the branches of the previous sample. A late PMI can find them in
+ * that state. This test provokes it by resetting them behind the driver's back.
+ */
+static void test_initial_lbrs(const struct variant *variant)
+{
+	const u64 period = 50 * PERIOD;
+	struct sample sample;
+	struct event event;
+	bool empty = false;
+
+	open_with_branches(&event, counter_attr(period));
+	event_enable(&event);
+
+	/* A context switch or an early PMI turns the LBRs on again, so try several times. */
+	for (unsigned int try = 0; try < 20 && !empty; try++) {
+		spin(2 * period);
+		while (event_next(&event, &sample))
+			;
+		reset_lbrs();
+		spin(2 * period);
+		require(event_next(&event, &sample), "no sample in two periods");
+		empty = !sample.nr_branches;
+	}
+	require(empty, "every sample after a reset of the LBRs had branches");
 }
 
 static void test_retire_latency(const struct variant *variant)
@@ -437,6 +481,8 @@ int main(int argc, char **argv)
 	add_simple_test(test_branches_after_batch, HAS_PEBS | HAS_LBR,
 			"branches of a plain event survive a batch");
 	add_simple_test(test_no_branches, HAS_LBR, "an empty branch stack stays empty");
+	add_simple_test(test_initial_lbrs, HAS_LBR | HAS_MSR | HAS_CONSENT,
+			"LBRs in their initial state give no branches");
 	add_simple_test(test_retire_latency, HAS_PEBS | HAS_PEBS_YMM,
 			"architectural PEBS has a retire latency");
 	add_simple_test(test_call_chain, HAS_PEBS, "call chain: starts at the interrupt");
