@@ -100,7 +100,7 @@ static void find_function(const char *name, u64 *start, u64 *end)
 	require(*start && *end > *start, "/proc/kallsyms has no address for %s", name);
 }
 
-/* Some windows are a few instructions long, so put a breakpoint on every byte in turn. */
+/* Some races are only a few instructions wide, so put a breakpoint on every byte in turn. */
 static void test_swept(const struct variant *variant)
 {
 	const struct scene *scene = variant->row;
@@ -130,7 +130,10 @@ static void test_swept(const struct variant *variant)
 		tally.samples);
 }
 
-/* A scene's state never changes, so it would not show a copy from before the last change. */
+/*
+ * A scene's state is constant, so it cannot reveal a stale copy. This test
+ * changes the state each round.
+ */
 static void test_swept_changing(const struct variant *variant)
 {
 	struct regset set = widest_regset(false);
@@ -162,7 +165,7 @@ static void test_swept_changing(const struct variant *variant)
 	require(event.samples >= 3, "only %llu samples", event.samples);
 }
 
-/* Of the kernel's records in one interrupt, only the last is near the user's state. */
+/* If one interrupt drains several records from the kernel, only the last may get a user side. */
 static void test_piled_up(const struct variant *variant)
 {
 	const struct scene *scene = &scenes[SCENE_KERNEL_FPU];
@@ -175,7 +178,10 @@ static void test_piled_up(const struct variant *variant)
 	attr.exclude_user = 1;
 	event_open_on(&event, &attr, pid, -1, NULL);
 	while (!tally.complete || tally.complete == tally.samples) {
-		/* The handler uses the period up, so only a limit lets the scene go on. */
+		/*
+		 * The handler alone exceeds the period, so the scene goes on only
+		 * if the samples are limited.
+		 */
 		must(ioctl(event.fd, PERF_EVENT_IOC_REFRESH, 10));
 		scene_round();
 		event_disable(&event);

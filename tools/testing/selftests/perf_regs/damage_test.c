@@ -15,8 +15,8 @@
 #define POISON		0xdeadbeefdeadbeef
 
 /*
- * No driver can tell that the body of a fragment is noise. But it must not make
- * up for a missing part with older values, or with those of the interrupt.
+ * A driver cannot tell that the body of a fragment is noise. But it must not
+ * replace a missing part with older values, or with those of the interrupt.
  */
 static bool is_noise(struct stepping *stepping, const struct sample *sample,
 		     const struct side *side)

@@ -27,7 +27,7 @@
 #define STEPS_A_ROUND		80
 #define HOTPLUG_INTERVAL_US	1500000
 #define POLL_US			50000
-/* Hours of any event, yet far below a counter that has wrapped */
+/* This is more than any event counts in hours, and far less than a count that has wrapped. */
 #define MAX_COUNT		BIT_ULL(46)
 
 struct slot {
@@ -79,7 +79,7 @@ static void check_ring(struct slot *slot)
 
 	if (!slot->mapped)
 		return;
-	/* A busy event could keep us here. */
+	/* The number is limited, because a busy event could fill the ring as fast as we read. */
 	for (unsigned int i = 0; i < 200 && (record = event_take_record(&slot->event)); i++) {
 		require(record->type && record->type < PERF_RECORD_MAX, "a record of type %u",
 			record->type);
@@ -268,7 +268,7 @@ static void migrate(void)
 		require_eq(errno, EINVAL);
 }
 
-/* Parent and child switch to and fro, each with its copy of the events. */
+/* Parent and child take turns on the CPU, each with its own copy of the events. */
 static void fork_and_work(void)
 {
 	pid_t child = fork_helper();

@@ -191,7 +191,7 @@ static u64 width_holding(unsigned int qword)
 	return qword < 2 ? 2 : qword < 4 ? 4 : 8;
 }
 
-/* One bit, wherever it is, must decide the width. */
+/* A single set bit must decide the width, whichever qword it is in. */
 static void test_narrow(const struct variant *variant)
 {
 	const struct source *source = variant->row;

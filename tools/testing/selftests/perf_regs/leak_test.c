@@ -17,7 +17,7 @@
 #define SHORT_PERIOD	101
 #define ALL_GPRS	(R8_TO_R15 | (REG(DS) - 1))
 
-/* Shares our CPU, and holds its state each time it gives way. */
+/* Starts a task on our CPU that has its own state loaded whenever it yields. */
 static void start_neighbour(void)
 {
 	struct image image;
@@ -112,7 +112,7 @@ static void test_leak(const struct variant *variant)
 	}
 }
 
-/* GPRs must not leak to an event that asks for nothing new, either. */
+/* The kernel's GPRs must also stay out of an event that uses none of the new attr fields. */
 static void test_old_mode(const struct variant *variant)
 {
 	struct perf_event_attr attr = counter_attr(SHORT_PERIOD);

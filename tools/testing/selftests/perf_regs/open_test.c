@@ -9,7 +9,7 @@
 
 #define SKID		PERF_SAMPLE_SIMD_ALLOW_SKID
 
-/* Made for each side in turn. */
+/* Each request is tried on each side in turn. */
 static const struct request {
 	const char *name;
 	int error;
@@ -230,7 +230,7 @@ static void test_precise_with_skid(const struct variant *variant)
 	}
 }
 
-/* As on Skylake. To open it and give zeros would be worse. */
+/* PEBS may lack XMM, as on Skylake. The open must then fail instead of giving zeros. */
 static void test_precise_without_xmm(const struct variant *variant)
 {
 	struct perf_event_attr attr = xmm_attr(SOURCE_PEBS_LARGE, INTR);

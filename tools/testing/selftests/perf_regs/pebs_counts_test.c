@@ -9,7 +9,10 @@
 
 #define NR_PERIODS	60
 #define MAX_MEMBERS	4
-/* The start of the workload, and the place in its loop. An interrupt skids further. */
+/*
+ * This allows for the start of the workload and the place in its loop. An
+ * interrupt skids further.
+ */
 #define SLACK		20
 #define MSR_GP0_CFG_C	0x1903
 #define MSR_FX0_CFG_C	0x1983
@@ -247,7 +250,10 @@ static void test_shared_record(const struct variant *variant)
 	require_eq(group.members->samples, NR_PERIODS);
 }
 
-/* A counter that went on allowing its value would lengthen the records of others. */
+/*
+ * CFG_C must be cleared with its event, or the counter's value would stay in
+ * other events' records.
+ */
 static void test_cleanup(const struct variant *variant)
 {
 	struct group group;

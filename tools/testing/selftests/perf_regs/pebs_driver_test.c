@@ -122,7 +122,7 @@ static void test_count_while_running(const struct variant *variant)
 	}
 }
 
-/* The count in sample number n is n periods, and not one less. */
+/* The count in sample number n is at least n periods. */
 static void test_count_in_sample(const struct variant *variant)
 {
 	struct perf_event_attr attr = source_widest_attr(variant->row, INTR);
@@ -276,7 +276,7 @@ static void test_coming_and_going(const struct variant *variant)
 	require_accounted(&events[1]);
 }
 
-/* Equal events on a PDIST counter and another raise two interrupts in a row. */
+/* Two equal events, one of them on a PDIST counter, raise two interrupts in a row. */
 static void test_twins(const struct variant *variant)
 {
 	struct perf_event_attr attr = source_widest_attr(variant->row, INTR);

@@ -32,7 +32,7 @@ static const struct mode {
 static struct image image;
 static struct state state;
 
-/* Registers go along, since they lie between the other groups. */
+/* The event also samples registers, because their groups lie between the others in a record. */
 static struct perf_event_attr attr_with_registers(const struct mode *mode, u64 sample_type)
 {
 	struct perf_event_attr attr = pebs_attr(PERIOD, mode->mode);
@@ -316,7 +316,7 @@ static void sample_beside_batch(void)
 	event_close(&plain);
 }
 
-/* Nor with those of a record in a batch that its own interrupt drains. */
+/* A plain event must not get the branches of a batch that its own interrupt drains. */
 static void test_branches_after_batch(const struct variant *variant)
 {
 	/* A context switch can drain the batch too early. */

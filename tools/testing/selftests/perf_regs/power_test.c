@@ -77,7 +77,7 @@ static void sample_around(const struct source *source, int cpu, void (*interrupt
 		event_disable(&events[0]);
 		require_in_step(&stepping, &events[0]);
 
-		/* At once, and not only after a drain has set the MSRs right. */
+		/* Sampling must work at once, and not only after a drain has rewritten the MSRs. */
 		if (attr.precise_ip) {
 			stepping_run(&stepping, 20 * attr.sample_period);
 			require(require_in_step(&stepping, &events[0]) > 10, "samples are missing");
@@ -97,7 +97,7 @@ static void test_hotplug(const struct variant *variant)
 	sample_around(variant->row, take_removable_cpu(), replug);
 }
 
-/* The first event of all finds one CPU offline. */
+/* A CPU is offline when the first event makes the driver allocate its buffers. */
 static void test_late_cpu(const struct variant *variant)
 {
 	int cpu = take_removable_cpu();
@@ -108,7 +108,7 @@ static void test_late_cpu(const struct variant *variant)
 
 	stepping_init(&stepping, &steppers[STEP_XRSTOR], 1);
 	leave_cpu(cpu);
-	/* As a setting, so that a failure does not leave the CPU offline. */
+	/* The harness undoes a setting, so a failure does not leave the CPU offline. */
 	snprintf(online, sizeof(online), "/sys/devices/system/cpu/cpu%d/online", cpu);
 	override_setting(online, "0");
 	event_open(&event, &attr);
@@ -117,7 +117,10 @@ static void test_late_cpu(const struct variant *variant)
 	sample_in_step(&stepping, &event, 1, NR_SAMPLES);
 }
 
-/* A kernel that crashes leaves PEBS enabled, and the next one starts each CPU like this. */
+/*
+ * A kernel that crashes leaves PEBS enabled. The next kernel must clear that
+ * when it starts a CPU.
+ */
 static void test_inherited_msrs(const struct variant *variant)
 {
 	int cpu = take_removable_cpu();

@@ -35,7 +35,7 @@ static struct perf_event_attr kernel_clock(void)
 	return attr;
 }
 
-/* The state that a system call has displaced is loaded only after this. */
+/* This tracepoint fires before the task's state is loaded again for the return to user mode. */
 static struct perf_event_attr syscall_exit(void)
 {
 	return tracepoint_attr("raw_syscalls/sys_exit");
@@ -114,7 +114,7 @@ static void tally_samples(struct event *event, pid_t pid, struct tally *tally)
 		if (sample.tid != (u32)pid)
 			continue;
 
-		/* Where there is a count to say "not collected", the GPRs stay. */
+		/* If only registers with a count are withheld, the side must keep its GPRs. */
 		if (event->attr.sample_regs_intr == REG(IP))
 			require(side->abi, "a side without R16-R31 and MXCSR was left out");
 
@@ -134,7 +134,10 @@ static void start_neighbour(void)
 
 static void watch(struct event *event, pid_t pid, bool privileged)
 {
-	/* No record from the kernel is shown, and a scene spends little time elsewhere. */
+	/*
+	 * PEBS records from the kernel are withheld, and a scene spends little
+	 * time in user mode.
+	 */
 	bool own_expected = !event->attr.precise_ip;
 	struct tally tally = {};
 

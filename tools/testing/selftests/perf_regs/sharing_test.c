@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Events that fire together, nest, or run a BPF program keep out of each other's way. */
+/* Events must not disturb each other when they fire together, nest, or run a BPF program. */
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <linux/bpf.h>
@@ -93,7 +93,7 @@ static int bpf(enum bpf_cmd command, union bpf_attr *attr)
 	return must(syscall(SYS_bpf, command, attr, sizeof(*attr)));
 }
 
-/* The program writes a sample to @output, and lets its own event's through. */
+/* The program writes a sample to @output, and lets its own event take its sample too. */
 static int load_program(const struct event *output)
 {
 	union bpf_attr create = {

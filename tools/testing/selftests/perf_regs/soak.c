@@ -126,7 +126,10 @@ static void run_session(void)
 	}
 
 	for_each_in(event, events) {
-		/* A ring tells of its losses only with the next record, and none is to come. */
+		/*
+		 * A ring reports losses only with its next record, and no more
+		 * records will come.
+		 */
 		event->lost_in_ring = event_lost(event);
 		require_accounted(event);
 		add(&totals->samples, event->samples);

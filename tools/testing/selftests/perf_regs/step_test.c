@@ -193,7 +193,7 @@ static void test_skid_only_last(const struct variant *variant)
 	struct perf_event_attr attr = skidding_attr(TINY_PERIOD);
 	struct skid_counts counts = {};
 
-	/* Without SSP, which would take the whole side with it. */
+	/* Leave SSP out, since a side that lacks it is dropped as a whole. */
 	attr.sample_regs_intr = MARKER_GPRS;
 	attr.sample_regs_user = MARKER_GPRS;
 	count_skid(&attr, &counts);

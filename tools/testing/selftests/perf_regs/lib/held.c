@@ -90,7 +90,7 @@ void test_held(const struct perf_event_attr *attr, const struct source *source, 
 	struct state state;
 	struct event event;
 
-	/* A new state each time, or one left over from the last would pass. */
+	/* Use a new state each time, so that values left from the previous one cannot pass. */
 	state_fill(&state, getpid() + seed++);
 	event_open(&event, attr);
 	sample_held(&event, source, &state, count);

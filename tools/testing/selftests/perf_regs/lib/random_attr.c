@@ -162,7 +162,7 @@ static void choose_registers(struct perf_event_attr *attr)
 	attr->sample_simd_regs_enabled |= one_in(2) ? PERF_SAMPLE_SIMD_NARROW : 0;
 	attr->sample_simd_regs_enabled |= one_in(4) ? 0 : PERF_SAMPLE_SIMD_ALLOW_SKID;
 
-	/* Nonsense, which has to be refused or harmless */
+	/* Flip a random bit. The kernel must refuse the result or handle it safely. */
 	if (one_in(16)) {
 		u64 *words = (u64 *)&attr->sample_simd_regs_enabled;
 		unsigned int word = random_below(4);

@@ -18,7 +18,7 @@
 #include "work.h"
 
 struct state own_state, foreign_state;
-/* A signal handler's or a guest's */
+/* The state of a signal handler or of a guest */
 static struct state other_state;
 static const struct state initial_state;
 static struct image own_image, foreign_image, other_image;
@@ -250,7 +250,7 @@ pid_t scene_start(const struct scene *scene)
 	}
 	close(done_pipe[1]);
 
-	/* Makes our SSP unlike the scene's. */
+	/* This makes our SSP differ from the scene's. */
 	shstk_disable();
 	wait_for_round();
 	return pid;

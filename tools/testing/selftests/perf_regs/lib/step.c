@@ -3,7 +3,7 @@
 #include "source.h"
 #include "step.h"
 
-/* Few enough for the ring, enough to fill the PEBS buffer with wide records. */
+/* This many samples fit in the ring, and as wide records they fill the PEBS buffer. */
 #define PERIODS_A_RUN	60
 
 #define STEPPER(kind, length, nr_places, needs)					\
