@@ -11,6 +11,8 @@
 
 #define NR_SAMPLES	50
 
+#define MSR_FIXED_CTRL	0x38d
+#define FIXED_1_USER	0x20
 #define MSR_GP0_CFG_C	0x1903
 #define MSR_FX0_CFG_C	0x1983
 #define CFG_C_ENABLE	BIT_ULL(63)
@@ -132,6 +134,17 @@ static void test_inherited_msrs(const struct variant *variant)
 	require_eq(read_msr(MSR_FX0_CFG_C), 0);
 }
 
+/* The driver writes this MSR only if its own copy changes, so the two must agree. */
+static void test_fixed_control(const struct variant *variant)
+{
+	int cpu = take_removable_cpu();
+	u64 before = read_msr(MSR_FIXED_CTRL);
+
+	write_msr(MSR_FIXED_CTRL, before ^ FIXED_1_USER);
+	replug(cpu);
+	require_eq(read_msr(MSR_FIXED_CTRL), before);
+}
+
 static void test_suspend(const struct variant *variant)
 {
 	int cpu = variant->column ? take_removable_cpu() : usable_cpu(0);
@@ -227,5 +240,8 @@ int main(int argc, char **argv)
 	add_simple_test(test_inherited_msrs,
 			HAS_ROOT | HAS_CONSENT | HAS_HOTPLUG | HAS_MSR | HAS_ARCH_PEBS,
 			"kexec: a CPU that starts with PEBS enabled");
+	add_simple_test(test_fixed_control,
+			HAS_ROOT | HAS_CONSENT | HAS_HOTPLUG | HAS_MSR | HAS_ARCH_PEBS,
+			"kexec: a CPU that starts with a fixed counter enabled");
 	return run_tests(argc, argv);
 }
