@@ -104,7 +104,7 @@ runs_model() {
 }
 
 # The profiles that "make fuzz" takes in turn, too.
-fuzzed_cpus=(diamondrapids sapphirerapids clearwaterforest pantherlake amd nopmu)
+fuzzed_cpus=(diamondrapids sapphirerapids clearwaterforest pantherlake wildcatlake novalake amd nopmu)
 
 runs_fuzz() {
 	local cpu

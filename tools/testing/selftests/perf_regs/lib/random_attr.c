@@ -68,7 +68,7 @@ static void choose_hardware_event(struct perf_event_attr *attr)
 	/* Branches, loads, stores, load latency, slots, a top-down metric, offcore */
 	static const u64 codes[] = {
 		0xc0, 0x3c, 0x100, 0x300, 0xc4, 0x81d0, 0x82d0, 0x1cd, 0x2cd, 0x5d0, 0x8203, 0x400,
-		0x8000, 0x8300, 0x12a, 0x1b7,
+		0x8000, 0x8300, 0x12a, 0x22a, 0x1b7, 0x2b7,
 	};
 	static const u64 generic[] = {
 		PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES,
