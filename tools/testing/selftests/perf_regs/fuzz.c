@@ -48,6 +48,7 @@ static struct totals {
 static struct slot slots[NR_SLOTS];
 static struct stepping stepping;
 static u64 wanted = DEFAULT_EVENTS;
+static u64 seed;
 
 static u64 add(u64 *total, u64 amount)
 {
@@ -75,10 +76,14 @@ static void check_sample(const struct slot *slot, const struct perf_event_header
 
 static void check_ring(struct slot *slot)
 {
+	const struct perf_event_attr *attr = &slot->event.attr;
 	const struct perf_event_header *record;
 
 	if (!slot->mapped)
 		return;
+	set_step("FUZZ_SEED=%llu: event %u:%#llx, precise_ip %d, sample_type %#llx, read_format %#llx",
+		 seed, attr->type, attr->config, attr->precise_ip, attr->sample_type,
+		 attr->read_format);
 	/* The number is limited, because a busy event could fill the ring as fast as we read. */
 	for (unsigned int i = 0; i < 200 && (record = event_take_record(&slot->event)); i++) {
 		require(record->type && record->type < PERF_RECORD_MAX, "a record of type %u",
@@ -86,6 +91,7 @@ static void check_ring(struct slot *slot)
 		if (record->type == PERF_RECORD_SAMPLE)
 			check_sample(slot, record);
 	}
+	set_step("FUZZ_SEED=%llu", seed);
 }
 
 static void unmap(struct slot *slot)
@@ -137,6 +143,9 @@ static int random_cpu(void)
 
 static bool is_refusal(int error)
 {
+	/* x86 gives this for a hybrid PMU whose CPUs are all offline. */
+	if (error == ENOMEM)
+		return machine_has(HAS_HYBRID);
 	return error == EINVAL || error == ENOENT || error == EOPNOTSUPP || error == ENODEV ||
 	       error == ENOSPC || error == EBUSY || error == ENODATA || error == ENXIO;
 }
@@ -314,8 +323,7 @@ static __noreturn void run_worker(void)
 
 	stepping_init(&stepping, &steppers[STEP_SSE], 1);
 	while (add(&totals->opened, 0) < wanted) {
-		u64 seed = add(&totals->next_seed, 1);
-
+		seed = add(&totals->next_seed, 1);
 		set_step("FUZZ_SEED=%llu", seed);
 		srandom(seed);
 		for (unsigned int i = 0; i < STEPS_A_ROUND; i++)
