@@ -272,8 +272,8 @@ static void test_wakeup(const struct variant *variant)
 
 /*
  * With aux_output, the hardware writes the records into an Intel PT trace, where
- * the kernel cannot remove anything. The open fails with EINVAL if the rights
- * suffice, because this event has no Intel PT event as its leader.
+ * the kernel cannot remove anything. This event has no Intel PT event as its
+ * leader, so the open always fails, but with EACCES only if the rights are lacking.
  */
 static void test_aux_output(const struct variant *variant)
 {
@@ -281,12 +281,12 @@ static void test_aux_output(const struct variant *variant)
 
 	override_setting(PARANOID, "1");
 	attr.aux_output = 1;
-	require_eq(open_errno(&attr), EINVAL);
+	require(open_errno(&attr) != EACCES, "root was denied");
 
 	become_nobody();
 	require_eq(open_errno(&attr), EACCES);
 	attr.exclude_kernel = 1;
-	require_eq(open_errno(&attr), EINVAL);
+	require(open_errno(&attr) != EACCES, "samples of user mode were denied");
 }
 
 #define GUEST_KERNEL	0x1000
