@@ -9,7 +9,7 @@ FUZZ_EVENTS ?= 1000000
 FUZZ_SEED ?= 1
 
 FUZZ += fuzz-kernel
-.PHONY: selftests bundle soak fuzz-kernel
+.PHONY: selftests bundle soak fuzz-kernel mutants
 
 # The host's headers lack these. They need none of the clean-up of "make headers".
 $(SELFTESTS)/headers.stamp: linux-tree
@@ -39,3 +39,6 @@ soak: all debug-kernel selftests ## Check SOAK_SAMPLES samples on four CPUs of t
 
 fuzz-kernel: qemu debug-kernel selftests ## Open FUZZ_EVENTS random events on the debug kernel, from FUZZ_SEED on
 	@scripts/fuzz-kernel $(FUZZ_EVENTS) $(FUZZ_SEED)
+
+mutants: kernel qemu selftests ## Check that the selftests catch the bugs in tests/mutants; MUTANTS= picks some
+	+@scripts/mutants "$(KBUILD)" $(MUTANTS)
