@@ -40,5 +40,5 @@ soak: all debug-kernel selftests ## Check SOAK_SAMPLES samples on four CPUs of t
 fuzz-kernel: qemu debug-kernel selftests ## Open FUZZ_EVENTS random events on the debug kernel, from FUZZ_SEED on
 	@scripts/fuzz-kernel $(FUZZ_EVENTS) $(FUZZ_SEED)
 
-mutants: kernel qemu selftests ## Check that the selftests catch the bugs in tests/mutants; MUTANTS= picks some
+mutants: kernel qemu selftests ## Check that the selftests catch the bugs in tests/kernel/mutants; MUTANTS= picks some
 	+@scripts/mutants "$(KBUILD)" $(MUTANTS)

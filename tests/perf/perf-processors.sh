@@ -4,7 +4,7 @@
 # event names, perf mem, and a word on large PEBS.
 # Needs: guest
 # shellcheck source=tests/perf/host.sh
-. "$(dirname "$0")/perf/host.sh"
+. "$(dirname "$0")/host.sh"
 
 readonly LISTS=$TOP/tools/perf/pmu-events/arch/x86
 

@@ -3,7 +3,7 @@
 # A short run of the fuzzer of perf_event_open(), on each CPU profile.
 # Needs: guest selftests
 # shellcheck source=tests/kernel/host.sh
-. "$(dirname "$0")/kernel/host.sh"
+. "$(dirname "$0")/host.sh"
 
 runs_fuzz
 tap_done

@@ -3,7 +3,7 @@
 # The files of the driver, and those of the selftests' library, depend on each
 # other one way only. The bugs that "make mutants" plants still apply.
 # Needs: kernel selftests
-. "$(dirname "$0")/../scripts/lib/tap.sh"
+. "$(dirname "$0")/../../scripts/lib/tap.sh"
 
 # uses OBJECT...: prints "A B" for each symbol that A takes from B.
 uses() {
@@ -26,7 +26,7 @@ check "the driver's files depend on each other one way" \
 check "so do those of the selftests' library" \
 	one_way "$BUILD/selftests/perf_regs" "$TOP"/tools/testing/selftests/perf_regs/lib/*.[cS]
 
-for patch in "$TOP"/tests/mutants/*.patch; do
+for patch in "$TOP"/tests/kernel/mutants/*.patch; do
 	check "${patch##*/} applies" patch --dry-run -d "$BUILD/linux" -p1 -F0 -f -i "$patch"
 done
 

@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Debian's newest kernel judges ours: both answer one sweep of attrs on each
-# profile, and may differ only as tests/sweep/differences says. SWEEP=full tries
+# profile, and may differ only as tests/model/sweep-differences says. SWEEP=full tries
 # every event code with many unit masks. The answers stay in build/test/sweep.
 # Needs: guest stock-kernels model-tests
-. "$(dirname "$0")/../scripts/lib/tap.sh"
+. "$(dirname "$0")/../../scripts/lib/tap.sh"
 
 readonly LISTS=$TOP/tools/perf/pmu-events/arch/x86
 # The fixed counters' own codes, and events with rules that no list has.
@@ -51,7 +51,7 @@ judge() {
 	cd ..
 	like "$profile: the answers show the counters" "$(<"$profile.ours")" ' generic 4 p0	counters=0x3?ff? select=0x5100c[24]$'
 	is "$profile: all $(wc -l <"$profile.ours") are the same, but for the listed differences" \
-		"$(differences "$profile" | grep -vEf <(grep -v '^#\|^$' "$TOP/tests/sweep/differences"))" ''
+		"$(differences "$profile" | grep -vEf <(grep -v '^#\|^$' "$TOP/tests/model/sweep-differences"))" ''
 }
 
 # shellcheck disable=SC2046 # many words
