@@ -1,10 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # The guest kernels: the one for the tests, and those for the soak and the benchmark.
 
-# A fixed time stamp and version keep ccache warm and rebuilds small.
-KBUILD = $(MAKE) -j$(JOBS) CC='$(TOP)/scripts/kernel-ccache gcc' HOSTCC='ccache gcc' \
-	 LOCALVERSION= KBUILD_BUILD_TIMESTAMP=@0 KBUILD_BUILD_VERSION=1
-
 ALL += kernel
 BENCH += bench-kernel
 .PHONY: kernel debug-kernel sample-cost bench-kernel
@@ -22,7 +18,7 @@ $(BUILD)/kernel$1/configured: $(3:%=scripts/kconfig/%.config) | $(BUILD)/$2.stam
 	@touch $$@
 
 $(BUILD)/bzImage$1: $(BUILD)/$2.stamp $(BUILD)/kernel$1/configured
-	@$(STAGE) kernel$1 $$(KBUILD) -C $(BUILD)/$2 O=$(BUILD)/kernel$1 bzImage
+	@$(STAGE) kernel$1 scripts/kbuild $(BUILD)/$2 $(BUILD)/kernel$1 bzImage
 	@cp $(BUILD)/kernel$1/arch/x86/boot/bzImage $$@.tmp && mv $$@.tmp $$@
 endef
 

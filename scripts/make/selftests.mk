@@ -41,4 +41,4 @@ fuzz-kernel: qemu debug-kernel selftests ## Open FUZZ_EVENTS random events on th
 	@scripts/fuzz-kernel $(FUZZ_EVENTS) $(FUZZ_SEED)
 
 mutants: kernel qemu selftests ## Check that the selftests catch the bugs in tests/kernel/mutants; MUTANTS= picks some
-	+@scripts/mutants "$(KBUILD)" $(MUTANTS)
+	@scripts/mutants $(MUTANTS)

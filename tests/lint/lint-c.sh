@@ -38,7 +38,7 @@ done
 # Building the assembly leaves the kernel's objects as they are.
 mapfile -t sources < <(ours 'arch/*.c' 'kernel/*.c' ':!*_test.c')
 kbuild() {
-	make -s -C "$BUILD/linux" O="$BUILD/kernel" CC="$TOP/scripts/kernel-ccache gcc" HOSTCC='ccache gcc' LOCALVERSION= "$@"
+	"$TOP/scripts/kbuild" "$BUILD/linux" "$BUILD/kernel" -s "$@"
 }
 sparse_is_quiet() {
 	kbuild C=2 "${sources[@]/%.c/.o}" >"$SCRATCH/sparse" 2>&1 || { cat "$SCRATCH/sparse" && return 1; }
