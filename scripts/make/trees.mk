@@ -4,9 +4,13 @@
 TREE := scripts/tree
 .PHONY: linux-tree qemu-tree refresh linux-refresh qemu-refresh series check-series
 
+# The release that make builds, and the oldest one that the series applies to.
+LINUX_PINNED := 6.12.122
+LINUX_OLDEST := 6.12.122
+
 linux_SRC = $(LINUX_SRC)
 qemu_SRC = $(QEMU_SRC)
-linux_FETCH := scripts/debian deb bookworm linux-source-6.12
+linux_FETCH := scripts/fetch-linux $(LINUX_PINNED) $(LINUX_OLDEST)
 qemu_FETCH := scripts/debian source trixie qemu
 
 # .git/source holds the path that the base came from. A tree keeps its base
@@ -16,6 +20,7 @@ linux-tree qemu-tree: %-tree: | packages-build
 	if [ ! -e $$note ] || [ "$${source:-$$(<$$note)}" != "$$(<$$note)" ]; then \
 		if [ -z "$$source" ]; then \
 			$(STAGE) $*-download $($*_FETCH) || exit; \
+			sed -n '/^Note: /p' $(BUILD)/logs/$*-download.log; \
 			source=$$(tail -n 1 $(BUILD)/logs/$*-download.log); \
 		fi; \
 		$(STAGE) $*-unpack $(TREE) import $* "$$source" && echo "$$source" >$$note; \

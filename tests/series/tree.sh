@@ -14,7 +14,7 @@ mkdir -p upstream-1.0/kernel "$repo"/{scripts/make,patches/{linux,qemu}}
 seq 1 40 >upstream-1.0/kernel/core.c
 seq 1 5 >upstream-1.0/kernel/other.c
 tar -czf upstream.tar.gz upstream-1.0
-cp -r "$TOP"/scripts/{tree,stage,lib} "$repo/scripts/"
+cp -r "$TOP"/scripts/{tree,stage,fetch-linux,lib} "$repo/scripts/"
 cp "$TOP/scripts/make/trees.mk" "$repo/scripts/make/"
 cp "$TOP/Makefile" "$repo/"
 ln -s /bin/true "$repo/scripts/install-packages"
@@ -106,6 +106,30 @@ edit 20 twenty upstream-2.1/kernel/core.c
 run linux-tree LINUX_SRC="$SCRATCH/upstream-2.1" >/dev/null
 is "a base that fits gets every patch" "$(grep '[a-z]' "$tree/kernel/core.c" | xargs)" \
 	'five ten twenty moved thirty thirty-five'
+
+# A stand-in for the mirror, which has the versions in $OFFERS as SUITE:VERSION.
+cat >"$repo/scripts/debian" <<-'END'
+	#!/bin/bash
+	case $1 in
+	versions) printf '%s\n' $OFFERS | sed -n "s/^$2://p" ;;
+	deb) echo "${SOURCE:-$2 $3}" ;;
+	esac
+END
+chmod +x "$repo/scripts/debian"
+export CACHE=$SCRATCH/cache
+fetch() { OFFERS=$* "$repo/scripts/fetch-linux" 6.12.100 6.12.95 2>&1; }
+is "the pinned release is taken, from either suite" "$(fetch bookworm:6.12.101-1 trixie:6.12.{99,100}-1)" \
+	'trixie linux-source-6.12=6.12.100-1'
+like "or else the nearest" "$(fetch bookworm:6.12.{97,110}-1~deb12u1)" '^bookworm .*=6.12.97-1~deb12u1$'
+like "the newer of two" "$(fetch bookworm:6.12.{98,102}-1)" '=6.12.102-1$'
+like "but none below the range" "$(fetch bookworm:6.12.{94,120}-1)" '=6.12.120-1$'
+like "a mirror without one is named as the cause" "$(fetch trixie:6.12.94-1)" 'needs Linux 6.12.95 .* only: 6.12.94\.'
+mkdir -p "$CACHE/downloads"
+touch "$CACHE/downloads/linux-source-6.12_6.12.100-1_all.deb"
+like "a cached copy outlasts the mirror's" "$(fetch bookworm:6.12.101-1)" '/linux-source-6.12_6.12.100-1_all.deb$'
+rm "$tree/.git/source"
+like "make says when it takes another release" \
+	"$(OFFERS=bookworm:6.12.999-1 SOURCE=$SCRATCH/upstream-2.1 run linux-tree)" '^Note: .* uses 6.12.999'
 
 # As the kernel's piggy.S does with the compressed kernel.
 embedded() {
