@@ -41,6 +41,10 @@ differences() {
 	' "$1.theirs" "$1.ours" | sort
 }
 
+unlisted() {
+	grep -vEf <(grep -v '^#\|^$' "$TOP/tests/model/sweep-differences") || [ $? -eq 1 ]
+}
+
 # judge PROFILE CONFIG...
 judge() {
 	local profile=$1 sweep=(--cpu "$1" -- "$BUILD/model/sweep/pmu-sweep" "${@:2}")
@@ -50,8 +54,8 @@ judge() {
 	check "$profile: ours answers" answers "../$profile.ours" "${sweep[@]}"
 	cd ..
 	like "$profile: the answers show the counters" "$(<"$profile.ours")" ' generic 4 p0	counters=0x3?ff? select=0x5100c[24]$'
-	is "$profile: all $(wc -l <"$profile.ours") are the same, but for the listed differences" \
-		"$(differences "$profile" | grep -vEf <(grep -v '^#\|^$' "$TOP/tests/model/sweep-differences"))" ''
+	is_empty "$profile: all $(wc -l <"$profile.ours") are the same, but for the listed differences" \
+		"$(differences "$profile" | unlisted)"
 }
 
 # shellcheck disable=SC2046 # many words
