@@ -10,27 +10,12 @@
 #include <fstream>
 
 #include "check/survey.h"
+#include "perfregs/attr_layout.h"
 #include "perfregs/recorder.h"
 #include "perfregs/registers.h"
 
 namespace perfregs::cli {
 namespace {
-
-// The attr of Linux 7.4, whatever the age of our <linux/perf_event.h>.
-struct SimdAttr {
-  std::array<std::byte, 144> older_fields{};
-  uint16_t enabled = 0;
-  uint16_t predicate_qwords = 0;
-  uint16_t vector_qwords = 0;
-  uint16_t reserved = 0;
-  uint32_t predicates_intr = 0;
-  uint32_t predicates_user = 0;
-  uint64_t vectors_intr = 0;
-  uint64_t vectors_user = 0;
-};
-static_assert(sizeof(SimdAttr) == 176);
-
-constexpr uint16_t kAllowSkid = 0x4000;
 
 uint64_t gpr_mask(const Request& request) {
   if (request.registers == kEgprs) return uint64_t{0xffff} << x86::kR16;
@@ -39,10 +24,13 @@ uint64_t gpr_mask(const Request& request) {
   return uint64_t{1} << x86::kAx;
 }
 
-SimdAttr simd_fields(const Request& request) {
-  SimdAttr attr;
+AttrLayout with_simd_fields(const perf_event_attr& older_fields, const Request& request) {
+  AttrLayout attr;
+  std::memcpy(static_cast<void*>(&attr), &older_fields, PERF_ATTR_SIZE_VER4);
+  attr.size = sizeof(attr);
   if (!request.simd_abi) return attr;
-  attr.enabled = request.allow_skid ? 1 | kAllowSkid : 1;
+  attr.simd_enabled =
+      AttrLayout::kSimdEnabled | (request.allow_skid ? AttrLayout::kSimdAllowSkid : 0);
   if (request.registers >= kXmm && request.registers <= kZmm) {
     attr.vector_qwords = 2 << (request.registers - kXmm);
     attr.vectors_intr = request.registers == kZmm ? 0xffffffff : 0xffff;
@@ -116,7 +104,6 @@ Host this_host() {
 
 int try_to_open(const Request& request) {
   perf_event_attr attr{};
-  attr.size = sizeof(SimdAttr);
   attr.type = PERF_TYPE_SOFTWARE;
   attr.config = PERF_COUNT_SW_CPU_CLOCK;
   if (request.pmu != nullptr) {
@@ -132,8 +119,7 @@ int try_to_open(const Request& request) {
   attr.exclude_kernel = 1;
   attr.exclude_hv = 1;
 
-  SimdAttr whole = simd_fields(request);
-  std::memcpy(whole.older_fields.data(), &attr, PERF_ATTR_SIZE_VER4);
+  AttrLayout whole = with_simd_fields(attr, request);
   const long fd = syscall(SYS_perf_event_open, &whole, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
   if (fd < 0) return errno;
   close(static_cast<int>(fd));

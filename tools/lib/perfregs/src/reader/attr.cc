@@ -5,33 +5,14 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+
+#include "perfregs/attr_layout.h"
 
 namespace perfregs::detail {
 namespace {
 
-// Offsets in perf_event_attr.
-enum AttrOffset : size_t {
-  kType = 0,
-  kSize = 4,
-  kConfig = 8,
-  kPeriod = 16,
-  kSampleType = 24,
-  kReadFormat = 32,
-  kFlags = 40,
-  kBranchSampleType = 72,
-  kRegsUser = 80,
-  kRegsIntr = 96,
-  kSimdEnabled = 144,
-  kPredicateQwords = 146,
-  kVectorQwords = 148,
-  kPredicatesIntr = 152,
-  kPredicatesUser = 156,
-  kVectorsIntr = 160,
-  kVectorsUser = 168,
-  kAttrBytes = 176,
-};
-
-// Positions of its bit fields.
+// The positions of the bit fields in AttrLayout::flags.
 enum AttrFlag : unsigned {
   kExcludeUser = 4,
   kExcludeKernel = 5,
@@ -40,41 +21,39 @@ enum AttrFlag : unsigned {
   kSampleIdAll = 18,
 };
 
-// sample_simd_regs_enabled carries these only if the rest of it is exactly 1.
-constexpr unsigned kSimdNarrow = 0x8000;
-constexpr unsigned kSimdAllowSkid = 0x4000;
-
+// An attr of any size and byte order, cut or padded with zeros to the size that we know.
 class PaddedAttr {
  public:
   PaddedAttr(Bytes attr, bool big_endian) : big_endian_(big_endian) {
-    std::copy_n(attr.begin(), std::min(attr.size(), bytes_.size()), bytes_.begin());
+    std::array<std::byte, sizeof(AttrLayout)> bytes{};
+    std::copy_n(attr.begin(), std::min(attr.size(), bytes.size()), bytes.begin());
+    fields_ = std::bit_cast<AttrLayout>(bytes);
   }
 
-  template <typename T = uint64_t>
-  T get(AttrOffset offset) const {
-    return load<T>(&bytes_[offset], big_endian_);
+  template <typename T>
+  T get(T AttrLayout::*field) const {
+    return load<T>(reinterpret_cast<const std::byte*>(&(fields_.*field)), big_endian_);
   }
 
   unsigned flag(AttrFlag first, unsigned width = 1) const {
-    return bit_field(get(kFlags), first, width, big_endian_);
+    return bit_field(get(&AttrLayout::flags), first, width, big_endian_);
   }
 
  private:
-  std::array<std::byte, kAttrBytes> bytes_{};
+  AttrLayout fields_;
   bool big_endian_;
 };
 
-RegisterSet requested_registers(const PaddedAttr& attr, AttrOffset gprs, AttrOffset vectors,
-                                AttrOffset predicates) {
+RegisterSet requested_registers(const PaddedAttr& attr, bool intr) {
   RegisterSet set;
   set.requested = true;
-  set.gprs = attr.get(gprs);
-  set.simd_abi = attr.get<uint16_t>(kSimdEnabled) != 0;
+  set.gprs = attr.get(intr ? &AttrLayout::regs_intr : &AttrLayout::regs_user);
+  set.simd_abi = attr.get(&AttrLayout::simd_enabled) != 0;
   if (!set.simd_abi) return set;
-  set.vectors = attr.get(vectors);
-  set.predicates = attr.get<uint32_t>(predicates);
-  set.vector_qwords = attr.get<uint16_t>(kVectorQwords);
-  set.predicate_qwords = attr.get<uint16_t>(kPredicateQwords);
+  set.vectors = attr.get(intr ? &AttrLayout::vectors_intr : &AttrLayout::vectors_user);
+  set.predicates = attr.get(intr ? &AttrLayout::predicates_intr : &AttrLayout::predicates_user);
+  set.vector_qwords = attr.get(&AttrLayout::vector_qwords);
+  set.predicate_qwords = attr.get(&AttrLayout::predicate_qwords);
   if (set.vector_qwords > kMaxVectorQwords) {
     throw Malformed(fmt::format("vectors of {} qwords are past the limit of {}", set.vector_qwords,
                                 kMaxVectorQwords));
@@ -141,7 +120,7 @@ void adopt_old_xmm_bits(RegisterSet& set) {
 
 size_t attr_size(Bytes bytes, bool big_endian) {
   Cursor cursor(bytes, big_endian);
-  cursor.take(kSize);
+  cursor.take(offsetof(AttrLayout, size));
   const uint32_t claimed = cursor.u32();
   // The first version of the attr had no size field.
   const size_t size = claimed == 0 ? kSmallestAttrBytes : claimed;
@@ -155,27 +134,24 @@ size_t attr_size(Bytes bytes, bool big_endian) {
 Event parse_attr(Bytes bytes, bool big_endian) {
   const PaddedAttr attr(bytes, big_endian);
   Event event;
-  event.type = static_cast<EventType>(attr.get<uint32_t>(kType));
+  event.type = static_cast<EventType>(attr.get(&AttrLayout::type));
   event.attr_size = bytes.size();
-  event.config = attr.get(kConfig);
-  (attr.flag(kFreq) != 0 ? event.frequency : event.period) = attr.get(kPeriod);
-  event.sample_type = attr.get(kSampleType);
-  event.read_format = attr.get(kReadFormat);
-  event.branch_sample_type = attr.get(kBranchSampleType);
+  event.config = attr.get(&AttrLayout::config);
+  (attr.flag(kFreq) != 0 ? event.frequency : event.period) = attr.get(&AttrLayout::period);
+  event.sample_type = attr.get(&AttrLayout::sample_type);
+  event.read_format = attr.get(&AttrLayout::read_format);
+  event.branch_sample_type = attr.get(&AttrLayout::branch_sample_type);
   event.precise_ip = attr.flag(kPreciseIp, 2);
   event.exclude_user = attr.flag(kExcludeUser) != 0;
   event.exclude_kernel = attr.flag(kExcludeKernel) != 0;
   event.sample_id_all = attr.flag(kSampleIdAll) != 0;
-  if (event.has(Field::kRegsIntr)) {
-    event.intr = requested_registers(attr, kRegsIntr, kVectorsIntr, kPredicatesIntr);
-  }
-  if (event.has(Field::kRegsUser)) {
-    event.user = requested_registers(attr, kRegsUser, kVectorsUser, kPredicatesUser);
-  }
-  const unsigned enabled = attr.get<uint16_t>(kSimdEnabled);
-  if ((enabled & ~(kSimdNarrow | kSimdAllowSkid)) == 1) {
-    event.narrow = (enabled & kSimdNarrow) != 0;
-    event.allow_skid = (enabled & kSimdAllowSkid) != 0;
+  if (event.has(Field::kRegsIntr)) event.intr = requested_registers(attr, /*intr=*/true);
+  if (event.has(Field::kRegsUser)) event.user = requested_registers(attr, /*intr=*/false);
+  const unsigned enabled = attr.get(&AttrLayout::simd_enabled);
+  if ((enabled & ~(AttrLayout::kSimdNarrow | AttrLayout::kSimdAllowSkid)) ==
+      AttrLayout::kSimdEnabled) {
+    event.narrow = (enabled & AttrLayout::kSimdNarrow) != 0;
+    event.allow_skid = (enabled & AttrLayout::kSimdAllowSkid) != 0;
   }
   event.name = default_name(event);
   return event;

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cstring>
 
+#include "perfregs/attr_layout.h"
 #include "reader/format.h"
 
 namespace perfregs::detail::recorder {
@@ -17,18 +18,18 @@ constexpr uint64_t kTrapEventId = 2;
 
 constexpr uint64_t mask_of(unsigned bits) { return (uint64_t{1} << bits) - 1; }
 
-// In the 176 bytes of Linux 7.4, whatever the age of our <linux/perf_event.h>.
-Buffer with_registers(perf_event_attr attr, const VectorLayout& layout) {
-  std::array<std::byte, 144> older_fields{};
-  attr.size = older_fields.size() + 32;
-  attr.sample_regs_user = mask_of(x86::kDs) | mask_of(8 + layout.extended_gprs()) << x86::kR8 |
-                          uint64_t{1} << x86::kMxcsr;
-  std::memcpy(older_fields.data(), &attr, PERF_ATTR_SIZE_VER5);
-  const std::array<uint16_t, 4> widths = {1, static_cast<uint16_t>(layout.masks() != 0),
-                                          static_cast<uint16_t>(layout.vector_qwords()), 0};
-  Buffer bytes;
-  bytes.put(older_fields).put(widths).u32(0).u32(mask_of(layout.masks()));
-  return bytes.u64(0).u64(mask_of(layout.vectors()));
+Buffer with_registers(const perf_event_attr& older_fields, const VectorLayout& layout) {
+  AttrLayout attr;
+  std::memcpy(static_cast<void*>(&attr), &older_fields, PERF_ATTR_SIZE_VER5);
+  attr.size = sizeof(attr);
+  attr.regs_user = mask_of(x86::kDs) | mask_of(8 + layout.extended_gprs()) << x86::kR8 |
+                   uint64_t{1} << x86::kMxcsr;
+  attr.simd_enabled = AttrLayout::kSimdEnabled;
+  attr.predicate_qwords = layout.masks() != 0 ? 1 : 0;
+  attr.vector_qwords = layout.vector_qwords();
+  attr.predicates_user = mask_of(layout.masks());
+  attr.vectors_user = mask_of(layout.vectors());
+  return Buffer().put(attr);
 }
 
 std::vector<EventDescription> events_for(const RecordOptions& options, const VectorLayout& layout) {
