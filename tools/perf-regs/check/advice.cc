@@ -34,24 +34,26 @@ Group group_of(const Survey& survey, bool hardware, bool precise) {
   return group;
 }
 
-std::string numbered(std::string_view prefix, unsigned first, unsigned last) {
+// A kernel without the SIMD ABI comes with a perf that knows no classes or ranges.
+std::string each_xmm() {
   std::string list;
-  for (unsigned n = first; n <= last; ++n) list += fmt::format(",{}{}", prefix, n);
+  for (unsigned n = 0; n < 16; ++n) list += fmt::format(",{}{}", kRegisterClassNames[kXmm], n);
   return list;
 }
 
 std::string command_for(const Group& group, bool simd_abi) {
   if (group.events.empty()) return "";
   std::string more;
-  if (group.all_sample[kEgprs]) more += numbered("r", 16, 31);
+  if (group.all_sample[kEgprs]) more += "," + gpr_list(x86::kR16, 16);
   for (const RegisterClass widest : {kZmm, kYmm, kXmm}) {
     if (!group.all_sample[widest]) continue;
-    more += simd_abi ? fmt::format(",{}", kRegisterClassNames[widest]) : numbered("xmm", 0, 15);
+    more += simd_abi ? fmt::format(",{}", kRegisterClassNames[widest]) : each_xmm();
     break;
   }
-  if (group.all_sample[kOpmask]) more += ",opmask";
+  if (group.all_sample[kOpmask]) more += fmt::format(",{}", kRegisterClassNames[kOpmask]);
   const std::string list =
-      more.empty() ? "" : "=ax,bx,cx,dx,si,di,bp,sp" + numbered("r", 8, 15) + more;
+      more.empty() ? ""
+                   : fmt::format("={},{}{}", gpr_list(x86::kAx, 8), gpr_list(x86::kR8, 8), more);
   return fmt::format("perf record -e {} --intr-regs{} -- COMMAND", fmt::join(group.events, ","),
                      list);
 }

@@ -8,12 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "register_classes.h"
+
 namespace perfregs::cli {
-
-enum RegisterClass : size_t { kGprs, kXmm, kYmm, kZmm, kOpmask, kEgprs, kSsp, kRegisterClasses };
-
-constexpr std::array<const char*, kRegisterClasses> kRegisterClassNames = {
-    "gpr", "xmm", "ymm", "zmm", "opmask", "egpr", "ssp"};
 
 struct CorePmu {
   std::string name;  // "cpu"; on a hybrid CPU, "cpu_core" and "cpu_atom"

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "command.h"
+#include "register_classes.h"
 
 namespace perfregs::cli {
 namespace {
@@ -26,8 +27,10 @@ std::optional<unsigned> number_after(std::string_view prefix, std::string_view t
 
 bool item_names(std::string_view item, std::string_view name) {
   if (item == name) return true;
-  if (item == "opmask") return number_after("k", name).has_value();
-  if (item == "xmm" || item == "ymm" || item == "zmm") return name.starts_with(item);
+  if (item == kRegisterClassNames[kOpmask]) return number_after("k", name).has_value();
+  for (const RegisterClass vectors : {kXmm, kYmm, kZmm}) {
+    if (item == kRegisterClassNames[vectors]) return name.starts_with(item);
+  }
 
   const size_t dash = item.find('-');
   if (dash == std::string_view::npos) return false;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "register_classes.h"
 #include "report/prose.h"
 #include "report/wording.h"
 
@@ -18,11 +19,8 @@ constexpr size_t kMostBinariesNamed = 5;
 
 // The vector classes that the sampled code turned out to use.
 std::string vectors_wanted(unsigned qwords, bool masks) {
-  return fmt::format("{}{}",
-                     qwords > 4   ? "zmm"
-                     : qwords > 2 ? "ymm"
-                                  : "xmm",
-                     masks ? ",opmask" : "");
+  const std::string vectors = kRegisterClassNames[vector_class(qwords)];
+  return masks ? vectors + "," + kRegisterClassNames[kOpmask] : vectors;
 }
 
 void note_recordings(const Subject& subject, std::vector<std::string>& notes) {
@@ -78,7 +76,7 @@ void note_event(const Subject& subject, const EventReport& summary,
                    "--intr-regs.",
                    summary.lacking_vectors != 0
                        ? vectors_wanted(summary.vector_qwords_needed, summary.lacking_masks != 0)
-                       : "opmask"));
+                       : kRegisterClassNames[kOpmask]));
 
   if (summary.gprs.skidded != 0) {
     note(summary.gprs.skidded,
@@ -210,7 +208,7 @@ std::string registers_wanted(const Subject& subject) {
         std::max({qwords, summary.vector_qwords_needed, summary.attributes.intr.vector_qwords});
     masks |= summary.lacking_masks != 0 || summary.attributes.intr.predicates != 0;
   }
-  return "ax,bx,cx,dx,si,di,bp,r8-15," + vectors_wanted(qwords, masks);
+  return gpr_list(x86::kAx, 7) + ",r8-15," + vectors_wanted(qwords, masks);
 }
 
 std::vector<std::string> notes_on(const Subject& subject) {
