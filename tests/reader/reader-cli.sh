@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# What perf-regs promises on its command line: formats, exit statuses, pipes and terminals.
+# What perf-regs promises on its command line: exit statuses, pipes and terminals.
 # Needs: tools-tests
 # shellcheck source=scripts/lib/tap.sh
 . "$(dirname "$0")/../../scripts/lib/tap.sh"
@@ -19,107 +19,13 @@ status() {
 	echo $?
 }
 
-ZEROS=0000000000000000
-FULL=0xffffffffffffffff$(printf '%016x' 7 6 5 4 3)7f80000000000001c00000003fc00000
-NARROW=0x$ZEROS$ZEROS$ZEROS$ZEROS$ZEROS$ZEROS$(printf '%016x' 11 10)
-WHAT='"period":1009,"event":"instructions:pp","sym":"[unknown]"'
-JSONL='{"pid":7,"tid":7,"time":1000000001,'$WHAT',"ip":"0x400010","intr":{"ax":"0x0","r16":"0x16","ssp":"0x55","zmm31":"'$FULL'","k1":"0xf0"},"user":{"ax":"0x9"}}
-{"pid":7,"tid":7,"time":1000000002,'$WHAT',"ip":"0x400020","intr":{"ax":"0x1","r16":"0x2","ssp":"0x3","zmm31":"'$NARROW'","k1":"0x0"},"user":null}
-{"pid":8,"tid":8,"time":1000000003,'$WHAT',"ip":"0x400030","intr":{"ax":"0x1","r16":"0x2","ssp":"0x3","zmm31":null,"k1":null},"user":null}'
-
-for file in zmm*.data; do
-	is "jsonl of $file" "$(regs dump --format jsonl -i "$file")" "$JSONL"
-done
-like 'dump names a missing binary' "$(<errors)" 'warning: /no/such/app '
-like 'and tells of lost samples' "$(<errors)" 'warning: 5 samples were lost'
+# commands-test checks the values in this output.
+JSONL=$(regs dump --format jsonl -i zmm.data)
 is 'pipe mode through a pipe' "$(regs dump --format jsonl -i - < <(cat zmm-pipe.data))" "$JSONL"
 is 'file mode through a named pipe' "$(regs dump --format jsonl -i <(cat zmm.data))" "$JSONL"
 is 'a file on standard input' "$(regs dump --format=JSONL --input - <zmm.data)" "$JSONL"
 cp zmm.data perf.data
 is 'perf.data is the default' "$(regs dump --format jsonl)" "$JSONL"
-
-is 'jsonl leaves out what was not recorded' "$(regs dump --format jsonl -i mixed.data)" \
-	'{"cpu":3,"period":1009,"event":"loads","sym":"[unknown]","ip":"0x10","addr":"0xbeef","intr":{"bx":"0xb","xmm3":"0x00000000000000020000000000000001"}}
-{"period":1009,"event":"branches","sym":"[unknown]","ip":"0x20","intr":{"ax":"0xa"},"branches":[{"from":"0x1","to":"0x2","mispredicted":true,"cycles":5},{"from":"0x3","to":"0x4","mispredicted":false,"cycles":0}]}'
-
-is 'text, with lanes and chosen registers' "$(regs dump --as f32 --regs AX,zmm31 --regs k1)" \
-	'app 7/7 1.000000001 1009 instructions:pp 0x400010 [unknown] (/no/such/app) exact
-  intr ax=0x0
-  intr zmm31=[1.5 -2 1e-45 inf 4e-45 0 6e-45 0 7e-45 0 8e-45 0 1e-44 0 -nan -nan]
-  intr k1=0xf0
-  user ax=0x9
-app 7/7 1.000000002 1009 instructions:pp 0x400020 [unknown] (/no/such/app)
-  intr ax=0x1
-  intr zmm31=[1.4e-44 0 1.5e-44 0 0 0 0 0 0 0 0 0 0 0 0 0]
-  intr k1=0x0
-  user (not collected)
-app 8/8 1.000000003 1009 instructions:pp 0x400030 [unknown] (/no/such/app)
-  intr ax=0x1
-  intr zmm31=(not collected)
-  intr k1=(not collected)
-  user (not collected)'
-
-is 'text, with data addresses and branches' "$(regs dump --as u64 -i mixed.data)" \
-	'[3] 1009 loads 0x10 [unknown]
-  addr=0xbeef
-  intr bx=0xb
-  intr xmm3=[1 2]
-1009 branches 0x20 [unknown]
-  intr ax=0xa
-  branch 0x1 [unknown] -> 0x2 [unknown] mispredicted cycles=5
-  branch 0x3 [unknown] -> 0x4 [unknown]'
-
-is 'csv is one table for all events' "$(regs dump --format csv --as u64 -i mixed.data)" \
-	'pid,tid,cpu,time,event,sym,ip,addr,intr.ax,intr.bx,intr.xmm3,branches,period
-,,3,,loads,[unknown],0x10,0xbeef,,0xb,[1 2],,1009
-,,,,branches,[unknown],0x20,,0xa,,,0x1/0x2 0x3/0x4,1009'
-is 'csv leaves empty what was not collected' "$(regs dump --format csv | sed -n '1p;$p')" \
-	'pid,tid,cpu,time,event,sym,ip,intr.ax,intr.r16,intr.ssp,intr.zmm31,intr.k1,user.ax,period
-8,8,,1000000003,instructions:pp,[unknown],0x400030,0x1,0x2,0x3,,,,1009'
-
-is 'a period that varies is shown, and one that is unknown is left out' \
-	"$(regs dump -i frequency.data && regs dump --format jsonl -i frequency.data | jq .period &&
-		regs dump --format csv -i frequency.data | cut -d, -f5,8)" \
-	'1 cycles 0x10 [unknown]
-5000000000 cycles 0x20 [unknown]
-cpu-clock 0x30 [unknown]
-1
-5000000000
-null
-event,period
-cycles,1
-cycles,5000000000
-cpu-clock,'
-
-is 'info in JSON' "$(regs info --format json | jq -c '[.samples, .lost_samples, .damaged], (.events[] | del(.fields))')" \
-	'[3,5,false]
-{"name":"instructions:pp","samples":3,"exact_ip":1,"precise":2,"period":1009,"narrow":true,"allow_skid":true,"intr":{"registers":["ax","r16","ssp","zmm31","k1"],"collected":3,"with_vectors":2},"user":{"registers":["ax"],"collected":1,"with_vectors":0}}'
-is 'info in text' "$(regs info | sed -n '/^samples/,$p')" \
-	'samples     3
-duration    0.000 s
-lost        5 samples
-
-event       instructions:pp
-  samples   3, 1 with an exact IP
-  rate      period 1009
-  fields    ip tid time regs_user regs_intr
-  intr      ax r16 ssp zmm31 k1
-            collected in 3 samples, with vectors in 2
-  user      ax
-            collected in 1 sample
-  skid      vectors may be from a later moment than the IP'
-like 'info says how to record registers' "$(regs info -i hostile.data)" 'perf record --intr-regs'
-
-for command in info dump 'dump --format csv' 'dump --format jsonl' 'info --format json'; do
-	# shellcheck disable=SC2086 # several words
-	output=$(perf-regs $command -i hostile.data 2>&1 | tr '\0' '\1')
-	like "$command: prints a name that holds control bytes" "$output" '=1\+1,'
-	is "$command: and every byte of its output is printable" \
-		"$(LC_ALL=C.UTF-8 grep -ax '[[:print:]]*' <<<"$output")" "$output"
-done
-is 'such a name survives JSON' "$(regs dump --format jsonl -i hostile.data | jq -r .event)" \
-	$'=1+1,"\\\n\033[2J\xef\xbf\xbd\xc3\xa9'
-like 'and is no formula in CSV' "$(regs dump --format csv -i hostile.data)" "^7,7,,3,\"'=1\\+1,\"\""
 
 same_files 'many samples come out in file order' \
 	<(regs dump --format csv -i many.data | tail -n +2 | cut -d, -f4) <(seq 0 $((MANY - 1)))

@@ -8,8 +8,10 @@ target_compile_options(write-fixtures PRIVATE -O0)
 target_link_libraries(write-fixtures PRIVATE perf-regs-fixtures)
 add_dependencies(tests write-fixtures)
 
-perfregs_add_test(commands-test commands_test.cc fuzz.cc)
+perfregs_add_test(commands-test commands_test.cc dump_and_info_test.cc fuzz.cc)
+target_compile_definitions(commands-test PRIVATE COMMAND_PATH="$<TARGET_FILE:perf-regs>")
 target_link_libraries(commands-test PRIVATE perf-regs-commands perf-regs-fixtures)
+add_dependencies(commands-test perf-regs)
 
 # The tests compile this too, so that it keeps up with the library.
 add_library(fuzz-code OBJECT EXCLUDE_FROM_ALL fuzz/code.cc)

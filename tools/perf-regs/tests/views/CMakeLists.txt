@@ -11,7 +11,7 @@ target_link_options(loops-second PRIVATE -Wl,--build-id=0x2222222222222222)
 set(analysis_tests ${PROJECT_SOURCE_DIR}/../lib/perfregs/tests/analysis)
 perfregs_add_test(views-test command_line_test.cc comparison_test.cc parts_test.cc prose_test.cc
   ${analysis_tests}/scene.cc)
-target_include_directories(views-test PRIVATE ${analysis_tests})
+target_include_directories(views-test PRIVATE .. ${analysis_tests})
 target_compile_definitions(views-test PRIVATE
   SUBJECT_PATH="$<TARGET_FILE:loops-first>"
   SECOND_BUILD_PATH="$<TARGET_FILE:loops-second>"

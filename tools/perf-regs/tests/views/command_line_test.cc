@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 // report, annotate and diff as a user runs them, on made-up recordings of loops.cc.
 #include <gmock/gmock.h>
-#include <sys/wait.h>
 
-#include <cstdio>
 #include <fstream>
 
+#include "run_command.h"
 #include "scene.h"
-#include "scratch.h"
 
 namespace perfregs::cli {
 namespace {
@@ -69,38 +67,14 @@ std::string line_with(const std::string& text) {
   return std::to_string(number);
 }
 
-class CommandLine : public InScratch {
+class CommandLine : public RunsCommand {
  protected:
   void SetUp() override {
-    InScratch::SetUp();
+    RunsCommand::SetUp();
     save("perf.data", recording_of({{.function = "scale", .samples = 200, .period = 500},
                                     {"decay", 100, kDenormal, 9000, true}}));
   }
-
-  // What a script prints, and then "[STATUS]" if it or a part of a pipe fails. `regs` is the
-  // command.
-  static std::string run(const std::string& script) {
-    save("script", "set -o pipefail; regs() { '" COMMAND_PATH "' \"$@\"; }\n" + script);
-    std::FILE* const pipe = popen("bash script 2>&1", "r");
-    std::string output;
-    for (int c = 0; (c = std::fgetc(pipe)) != EOF;) output += static_cast<char>(c);
-    const int status = pclose(pipe);
-    if (output.ends_with('\n')) output.pop_back();
-    return status == 0 ? output : output + "[" + std::to_string(WEXITSTATUS(status)) + "]";
-  }
-
-  static std::string json(const std::string& arguments, const std::string& filter) {
-    return run("regs " + arguments + " --format json | jq -c '" + filter + "'");
-  }
-
-  // With one space for each run of white space.
-  static std::string text(const std::string& arguments) {
-    return run("regs " + arguments + " | tr -s ' \\n' ' '");
-  }
 };
-
-#define EXPECT_HAS(text, part) EXPECT_THAT(text, testing::HasSubstr(part))
-#define EXPECT_LACKS(text, part) EXPECT_THAT(text, testing::Not(testing::HasSubstr(part)))
 
 TEST_F(CommandLine, SharesFollowThePeriodsAndCountsDoNot) {
   EXPECT_EQ(
