@@ -1,71 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# perf without a guest: its unit tests, files written byte by byte, and 'perf regs'.
-# Needs: guest
+# perf without a guest: its unit tests, recordings that the tests build, and 'perf regs'.
+# Needs: guest tools-tests
 # shellcheck source=tests/perf/host.sh
 . "$(dirname "$0")/host.sh"
 
 perf_tests 'the unit tests' 10 < <(perf test -S 'Sample parsing' SIMD 2>&1)
 
-# put BYTES VALUE...: integers in the byte order $order.
-put() {
-	local size=$1 value byte shift_by
-	for value in "${@:2}"; do
-		for ((byte = 0; byte < size; byte++)); do
-			[ "$order" = little ] && shift_by=$byte || shift_by=$((size - 1 - byte))
-			printf '%b' "\\x$(printf %x $(((value >> 8 * shift_by) & 255)))"
-		done
-	done
-}
-
-# put_attr SIZE: cpu-clock with IP, both sides and PHYS_ADDR. The user side has
-# AX, and the intr side BX and bits 32 and 40. A whole attr adds ZMM3 and K2 to
-# the user side, and ZMM20 to the other.
-put_attr() {
-	put 4 1 "$1"
-	put 8 0 1000 $((1 | 1 << 12 | 1 << 18 | 1 << 19)) 0 0 0 0 0 0 1 0 $((2 | 1 << 32 | 1 << 40)) 0 0 0 0
-	[ "$1" -eq 176 ] || return 0
-	put 8 0
-	put 2 0x8001 1 8 0
-	put 4 0 4
-	put 8 $((1 << 20)) 8
-}
-
-# put_record TYPE VALUE...
-put_record() {
-	put 4 "$1"
-	put 2 2 $((8 * $#))
-	put 8 "${@:2}"
-}
-
-# The first is narrowed to 128 bits and lacks ZMM20. The second has no user side.
-put_simd_samples() {
-	put_record 9 0x1000 6 0xa 1 2 1 1 0x30 0x31 0xf0 6 0xb 0x24 0x55 0 8 0 1 0xadd1
-	put_record 9 0x2000 0 5 0xb 0x24 0x55 1 8 0 1 1 2 3 4 5 6 7 0x8000000000000008 0xadd2
-}
-
-put_old_sample() {
-	put_record 9 0x1000 2 0xa 2 0xb 0x24 0x55 0xadd1
-}
-
-# put_file ATTR_SIZE FUNCTION
-put_file() {
-	local attrs=$(($1 + 16))
-	put 8 0x32454c4946524550 104 "$attrs" 104 "$attrs" $((104 + attrs)) "$("$2" | wc -c)" 0 0 0 0 0 0
-	put_attr "$1"
-	put 8 0 0
-	"$2"
-}
-
-# put_pipe ATTR_SIZE FUNCTION: five IDs follow the attr.
-put_pipe() {
-	put 8 0x32454c4946524550 16
-	put 4 64
-	put 2 0 $((8 + $1 + 40))
-	put_attr "$1"
-	put 8 -1 -2 -3 -4 -5
-	"$2"
-}
+# Its source describes the files.
+check 'the recordings are written' "$BUILD/tools/write-perf-fixtures"
 
 # script FILE: '-' is a pipe.
 script() {
@@ -79,11 +22,6 @@ ZMM[20][7]:0x8000000000000008 add2"
 OLD_TEXT='1000 ABI:2 BX:0xb XMM0:0x24 XMM4:0x55 ABI:2 AX:0xa add1'
 
 for order in little big; do
-	put_file 176 put_simd_samples >"simd-$order.data"
-	put_pipe 176 put_simd_samples >"simd-$order.pipe"
-	put_file 136 put_old_sample >"old-$order.data"
-	put_pipe 136 put_old_sample >"old-$order.pipe"
-
 	is "$order-endian file: names come from the file, and later fields are intact" "$(script "simd-$order.data")" "$SIMD_TEXT"
 	is "$order-endian pipe: the same" "$(script - < <(cat "simd-$order.pipe"))" "$SIMD_TEXT"
 	is "$order-endian file of stock 6.12: bits 32 and up are XMM" "$(script "old-$order.data")" "$OLD_TEXT"
@@ -121,11 +59,6 @@ echo 'def process_event(sample): print(*(sample["iregs"] + "|" + sample["uregs"]
 is "Python's iregs and uregs have the same tokens" "$(perf script -i simd-big.data -s handler.py 2>&1)" \
 	"$(sed -E 's/^[0-9]+ ABI:. //; s/ABI:6/|/; s/ add1//; s/add2/|/' <<<"$SIMD_TEXT")"
 
-order=little
-put_too_many() {
-	put_record 9 0x1000 6 0xa 2 2 0 1 1 2 3 4 0 0xadd1
-}
-put_file 176 put_too_many >damaged.data
 like 'a header that claims more than the attr allows is an error' "$(failing script damaged.data)" 'failed to process type: 9'
 
 # perf regs

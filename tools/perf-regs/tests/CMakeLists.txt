@@ -8,6 +8,11 @@ target_compile_options(write-fixtures PRIVATE -O0)
 target_link_libraries(write-fixtures PRIVATE perf-regs-fixtures)
 add_dependencies(tests write-fixtures)
 
+add_executable(write-perf-fixtures EXCLUDE_FROM_ALL write_perf_fixtures.cc)
+target_compile_options(write-perf-fixtures PRIVATE -O0)
+target_link_libraries(write-perf-fixtures PRIVATE perfregs-builder)
+add_dependencies(tests write-perf-fixtures)
+
 perfregs_add_test(commands-test commands_test.cc dump_and_info_test.cc fuzz.cc)
 target_compile_definitions(commands-test PRIVATE COMMAND_PATH="$<TARGET_FILE:perf-regs>")
 target_link_libraries(commands-test PRIVATE perf-regs-commands perf-regs-fixtures)
