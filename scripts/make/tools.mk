@@ -3,11 +3,11 @@
 
 FUZZ_SECONDS ?= 60
 
-# $(call build-tools,DIRECTORY,CMAKE OPTIONS,TARGETS)
-build-tools = sh -c 'cmake -S $(TOP)/tools/perf-regs -B $(BUILD)/$(1) -G Ninja -DPERFREGS_WERROR=ON \
+# $(call build-tools,DIRECTORY,CMAKE OPTIONS,TARGETS[,PROJECT])
+build-tools = sh -c 'cmake -S $(TOP)/tools/$(or $(4),perf-regs) -B $(BUILD)/$(1) -G Ninja -DPERFREGS_WERROR=ON \
 	-DCMAKE_CXX_COMPILER_LAUNCHER=ccache $(2) && ninja -C $(BUILD)/$(1) -j$(JOBS) $(3)'
 
-.PHONY: tools tools-tests install bench-tools fuzzers fuzz-reader fuzz-elf fuzz-code
+.PHONY: tools tools-tests library-alone install bench-tools fuzzers fuzz-reader fuzz-elf fuzz-code
 
 tools: $(BUILD)/bin/perf-regs ## Build libperfregs and perf-regs alone
 
@@ -17,6 +17,10 @@ $(BUILD)/bin/perf-regs: $(shell find $(TOP)/tools/perf-regs $(TOP)/tools/lib/per
 
 tools-tests: tools | packages-test
 	@$(STAGE) tools-tests $(call build-tools,tools,-DPERFREGS_TESTS=ON,tests)
+
+# The flags are those of tools-tests, so ccache has every object.
+library-alone: tools-tests
+	@$(STAGE) library-alone $(call build-tools,library,-DPERFREGS_TESTS=ON,reader-test,lib/perfregs)
 
 install: tools ## Install libperfregs and perf-regs under PREFIX
 	@cmake --install $(BUILD)/tools --prefix '$(abspath $(PREFIX))'
