@@ -149,6 +149,17 @@ gtests() {
 	subtests "$prefix" gtest_as_tap "$report" "$@"
 }
 
+# ctests PREFIX DIRECTORY TEST: the same for a GoogleTest program that CTest runs in a build directory.
+ctests() {
+	gtests "$1" through_ctest "$2" "$3"
+}
+
+# CTest passes no arguments on, so GoogleTest gets its options from the environment.
+through_ctest() {
+	GTEST_BRIEF=${3#*=} GTEST_OUTPUT=${4#*=} \
+		ctest --test-dir "$1" --tests-regex "^$2\$" --no-tests=error --output-on-failure
+}
+
 gtest_as_tap() {
 	local report=$1 status=0
 	shift

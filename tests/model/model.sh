@@ -4,5 +4,5 @@
 # Needs: model-tests
 . "$(dirname "$0")/../../scripts/lib/tap.sh"
 
-gtests model "$BUILD/model/tests/pmu-model-test"
+ctests model "$BUILD/model" pmu-model-test
 tap_done

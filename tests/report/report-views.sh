@@ -5,5 +5,5 @@
 # shellcheck source=scripts/lib/tap.sh
 . "$(dirname "$0")/../../scripts/lib/tap.sh"
 
-gtests views "$BUILD/tools/views-test"
+ctests views "$BUILD/tools" views-test
 tap_done

@@ -5,5 +5,5 @@
 # shellcheck source=scripts/lib/tap.sh
 . "$(dirname "$0")/../../scripts/lib/tap.sh"
 
-gtests analysis "$BUILD/tools/analysis-test"
+ctests analysis "$BUILD/tools" analysis-test
 tap_done

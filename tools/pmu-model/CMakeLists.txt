@@ -31,6 +31,7 @@ target_compile_options(pmu-model PRIVATE -O2)
 set_target_properties(pmu-model PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 if(PMU_MODEL_TESTS)
+  enable_testing()
   add_subdirectory(tests)
   add_subdirectory(guest)
   add_subdirectory(sweep)

@@ -9,3 +9,4 @@ add_executable(pmu-model-test
   lbr_test.cc
   profile_test.cc)
 target_link_libraries(pmu-model-test pmu-model GTest::gtest_main)
+add_test(NAME pmu-model-test COMMAND pmu-model-test)
