@@ -39,7 +39,7 @@ carry() {
 	done < <(libraries_of "$real")
 }
 
-# Carries each file or program that an argument names, also inside a shell script.
+# Packs each file or program that an argument names, also inside a shell script.
 carry_arguments() {
 	local word path
 	while IFS= read -r -d '' word; do
@@ -100,7 +100,7 @@ assign() {
 
 write_job() {
 	local argument merged=false rows=0 columns=0
-	# One stream keeps the order of what goes to one place.
+	# If output and errors go to the same place, they share one stream, which keeps their order.
 	[ ! /dev/fd/3 -ef /dev/fd/2 ] || merged=true
 	! $interactive || read -r rows columns < <(stty -F /dev/tty size)
 	assign sharing "$sharing"

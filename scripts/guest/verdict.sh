@@ -3,9 +3,10 @@
 # Part of scripts/vm: judges a guest that has ended, and takes in its results.
 # supervise describes the file "verdict".
 
-# How the kernel's reports of trouble begin, after the time stamp.
+# How the kernel's error reports begin, after the time stamp.
 readonly TROUBLE='^(\[[^]]*\] ?)*(Kernel panic|Oops|general protection fault|kernel BUG at|(watchdog: )?BUG:|WARNING:|UBSAN:|unchecked MSR access|Uhhuh\. NMI received|rcu: INFO: .* stall|INFO: task .* blocked|INFO: trying to register non-static key)'
-# Machine check, bad page, oops, warning, soft lockup: these tell even when the console was silenced.
+# Machine check, bad page, oops, warning, soft lockup: these taint flags show an error even when the
+# console was silenced.
 readonly TROUBLE_TAINTS=$((1 << 4 | 1 << 5 | 1 << 7 | 1 << 9 | 1 << 14))
 readonly LOG_LINES=100
 

@@ -20,7 +20,7 @@ import() {
 	[ -e "$source" ] || die "$source: no such tarball or directory"
 	unpack_source "$source" "$staged" || die "$source: cannot unpack it"
 
-	# The first tree appears by a rename, so an interruption leaves none.
+	# The first import is renamed into place, so an interruption leaves no partial tree.
 	if [ ! -e "$tree/.git" ]; then
 		repo=$staged
 		git init -q -b series "$repo"
@@ -29,8 +29,8 @@ import() {
 
 	base=$(
 		export GIT_DIR=$repo/.git GIT_WORK_TREE=$staged GIT_INDEX_FILE=$work/index
-		# Uncompressed packs are several times faster than loose objects. The
-		# time for one grows with the square of its files, so make several.
+		# Uncompressed packs are several times faster than loose objects. The time to write
+		# one grows with the square of its number of files, so make several.
 		cd "$staged" || exit
 		git ls-files -z --others | xargs -0 -n 4000 -s 1000000 \
 			git -c core.bigFileThreshold=1 -c core.compression=0 update-index --add --

@@ -4,7 +4,7 @@
 # tree as it is now are both written out in the repository's form, and the
 # difference between the two is merged in.
 
-# The source under a commit. After an import, "base" names a newer one.
+# The base that a commit was made on. After an import, "base" names a newer one.
 root_commit() {
 	in_tree rev-list --max-parents=0 "$1"
 }
@@ -84,10 +84,10 @@ write_out() {
 	done <"$work/ours"
 }
 
-# Leaves in $work/new what a file that changed in the tree must become here.
+# For a file that changed in the tree, writes the repository's new version of it under $work/new.
 merge_file() {
 	local path=$1 here=$TOP/$1 old=$work/old/$1 new=$work/new/$1 how=()
-	# Patches added at the same place are no conflict.
+	# Two patches that were added at the same place in the series do not conflict.
 	[ "$path" != "$patches/series" ] || how=(--union)
 	[ -e "$here" ] || return 0
 	! grep -qxF "$(cd "$TOP" && sha1sum "$path")" "$tree/.git/inputs" || return 0
