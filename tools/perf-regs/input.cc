@@ -24,8 +24,8 @@ std::string describe(const Progress& progress) {
                      100 * progress.bytes / progress.total_bytes, progress.total_bytes >> 20);
 }
 
-// Ctrl-C is how `perf record -o - | perf regs ...` is told to finish. It reaches us too, so we sit
-// out one of them while perf is still writing.
+// Ctrl-C is how `perf record -o - | perf regs ...` is told to finish. The signal reaches us too, so
+// we ignore the first one while perf is still writing.
 void sit_out_one_interrupt(bool on) {
   struct sigaction action {};
   sigaction(SIGINT, nullptr, &action);

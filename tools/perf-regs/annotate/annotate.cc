@@ -89,7 +89,8 @@ std::string hottest_names(const Report& report) {
   for (size_t n = 0; n < std::min(report.functions.size(), kNames); ++n) {
     const std::string& name = report.functions[n].function;
     if (!name.empty())
-      names.append(names.empty() ? "; these have some: " : ", ").append(shortened(name));
+      names.append(names.empty() ? "; these functions have samples: " : ", ")
+          .append(shortened(name));
   }
   return names;
 }
@@ -183,7 +184,7 @@ Command annotate_command() {
         "The function; by default that of the first finding, or the hottest", &options->symbol},
        inputs_option(options->study),
        {"--format", "FORMAT", "How to write the listing", &options->format, {"text", "json"}},
-       {"--all", "", "Show all of a long function, also far from its samples", &options->all},
+       {"--all", "", "Show every instruction of a long function", &options->all},
        source_directory_option(options->study)},
       [options] { return run_annotate(*options); }};
   add_study_options(command.options, options->study);

@@ -95,7 +95,7 @@ std::vector<std::string> why_some_are_missing(const Survey& survey) {
   }
   if (!survey.simd_abi) {
     notes.emplace_back(
-        "This kernel does not sample SIMD registers here. That takes the perf-regs patches, or "
+        "This kernel does not sample SIMD registers here. That needs the perf-regs patches, or "
         "Linux 7.4 with Intel counters.");
   }
   std::vector<std::string> absent;
@@ -137,9 +137,8 @@ Advice advise(const Survey& survey) {
   if (survey.host.recorder_obstacle.empty()) {
     advice.recorder_command = "perf regs record -- COMMAND";
   } else {
-    advice.notes.push_back(
-        "perf regs record would need no help from the kernel, but does not work here: " +
-        survey.host.recorder_obstacle + ".");
+    advice.notes.push_back("perf regs record needs no kernel patch, but does not work here: " +
+                           survey.host.recorder_obstacle + ".");
   }
   return advice;
 }

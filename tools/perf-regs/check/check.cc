@@ -70,7 +70,7 @@ std::string as_text(const Survey& survey, const Advice& advice) {
     text += "To see their results, without skid:\n  " + advice.precise_command + "\n";
   }
   if (!advice.assists_command.empty()) {
-    text += "To see only those that paid for a denormal or an SSE-AVX transition:\n  " +
+    text += "To see only the instructions slowed by a denormal or an SSE-AVX transition:\n  " +
             advice.assists_command + "\n";
   }
   return text;

@@ -15,7 +15,7 @@
 namespace perfregs::cli {
 namespace {
 
-// Whether a NaN's origin is pinned down depends on the luck of the samples.
+// Whether the samples reveal where a NaN is made is a matter of chance, so both kinds match.
 Finding::Kind family_of(const Finding& finding) {
   return finding.kind == Finding::Kind::kNanOrigin ? Finding::Kind::kNonFinite : finding.kind;
 }
@@ -77,7 +77,7 @@ struct Candidate {
   double line_in_function = at.source_line;  // which edits above the function leave as it is
 };
 
-// How unlike two findings are, or nothing if they cannot be the same trouble.
+// How different two findings are, or nothing if they cannot describe the same problem.
 std::optional<double> distance_between(const Candidate& a, const Candidate& b) {
   if (family_of(a.finding) != family_of(b.finding) ||
       topic_of(a.subject, a.finding) != topic_of(b.subject, b.finding)) {
@@ -137,7 +137,7 @@ std::vector<Change> compare(const Subject& before, const Subject& after) {
     }
   }
 
-  // The closest pairs are settled first.
+  // The most similar pairs are matched first.
   std::ranges::sort(pairs);
   std::vector<const Finding*> partners(olds.size());
   std::vector<bool> taken(news.size());

@@ -11,7 +11,7 @@
 namespace perfregs::cli {
 namespace {
 
-// Fewer samples than this do not show that a trouble is gone.
+// Fewer samples than this do not show that a problem is gone.
 constexpr uint64_t kEnoughSamples = 30;
 // A report may fail to judge a little more of a loop than the one that made the finding, but it
 // must judge most of it.
@@ -56,7 +56,7 @@ class SecondLook {
                          file_name(at_.binary), other_.name);
     }
     return fmt::format(
-        "{} has next to no samples in this function. It may have been renamed, inlined or removed, "
+        "{} has almost no samples in this function. It may have been renamed, inlined or removed, "
         "or it may not have run.",
         other_.name);
   }
@@ -83,7 +83,7 @@ class SecondLook {
     });
   }
 
-  // A cold clone must not vouch for a hot one, so each event has only one.
+  // Only one function is taken for each event, so that a cold clone cannot stand in for a hot one.
   std::vector<const FunctionReport*> counterparts() const {
     std::vector<const FunctionReport*> functions;
     for (const EventReport& event : other_.report.events) {
@@ -111,7 +111,7 @@ class SecondLook {
       return fmt::format("The code that {} recorded could not be decoded.", other_.name);
     }
     if (scope.samples < kEnoughSamples) {
-      return fmt::format("{} has only {} in this code. A longer run would tell.", other_.name,
+      return fmt::format("{} has only {} in this code. Record a longer run.", other_.name,
                          counted(scope.samples, "sample"));
     }
     return shows_operands(function, scope)

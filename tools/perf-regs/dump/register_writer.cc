@@ -39,7 +39,8 @@ char* RegisterWriter::write(char* end, const Registers& registers) const {
 template <bool kQuoted>
 char* RegisterWriter::write_columns(char* end, const Registers& sampled) const {
   constexpr std::string_view kQuote = kQuoted ? "\"" : "";
-  // For all the compiler knows, writing text changes anything that is not a local copy.
+  // The compiler must assume that a write through a char pointer changes any member, so local
+  // copies save it from loading them again.
   const Registers registers = sampled;
   for (const Column& column : columns_) {
     std::memcpy(end, column.label.data(), kBlock);

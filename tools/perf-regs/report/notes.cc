@@ -25,7 +25,7 @@ std::string vectors_wanted(unsigned qwords, bool masks) {
 
 void note_recordings(const Subject& subject, std::vector<std::string>& notes) {
   if (std::ranges::any_of(subject.recordings, &Recording::damaged)) {
-    notes.emplace_back("The recording is damaged. This report covers the samples that are whole.");
+    notes.emplace_back("The recording is damaged. This report covers the intact samples.");
   }
   if (const uint64_t lost = subject.total(&Totals::lost_samples)) {
     notes.push_back(fmt::format(

@@ -12,7 +12,7 @@
 namespace perfregs::cli {
 namespace {
 
-// What comes through a pipe cannot be traced to its file, so a recording is told by its contents.
+// Input from a pipe cannot be traced to its file, so a recording is recognised by its contents.
 bool starts_like_recording(const std::filesystem::path& path) {
   std::error_code error;
   if (!std::filesystem::is_regular_file(path, error)) return false;

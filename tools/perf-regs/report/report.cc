@@ -58,7 +58,7 @@ int run_report(ReportOptions& options) {
 
   Study study(options.study);
   const Subject subject = study.subject();
-  // Both come first, since a closed pipe ends the program.
+  // The page and the verdict come before the output, since a closed pipe ends the program.
   if (page_to_file) write_page(options.html, as_html(subject, &study.sources()));
   const int verdict = check_findings(subject, fatal_kinds);
   write_output(options.html == "-"        ? as_html(subject, &study.sources())
@@ -81,7 +81,7 @@ Command report_command() {
        {"--format", "FORMAT", "How to write the report", &options->format, {"text", "json", "csv"}},
        {"--html", "FILE", "Also write it as one page, with source text and heat maps",
         &options->html},
-       {"-n,--top", "N", "Show N functions, loops and instructions, or all for 0, hot or not",
+       {"-n,--top", "N", "Show N functions, loops and instructions, even cold ones; 0 shows all",
         &options->top},
        {"--fail-on", "KINDS", "Exit with status 3 if there is a finding of these kinds, or of any",
         &options->fail_on},

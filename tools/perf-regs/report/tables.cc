@@ -13,7 +13,7 @@ namespace {
 
 // Rarer values are not worth their room, and their counts may be far too low.
 constexpr double kFrequentValue = 0.02;
-// A register that nothing is known about is shown only if it tends to one value.
+// A register whose role is unknown is shown only if it mostly holds one value.
 constexpr double kTelling = 0.1;
 // A figure that rests on less of a function's samples would mislead about the function.
 constexpr double kVectorPart = 0.02;
@@ -117,7 +117,7 @@ std::string operand_values(const Operand& operand, size_t max_values, size_t max
   return text;
 }
 
-// Without a signature, most of the registers that could be arguments are not.
+// Without the function's signature, most of the argument registers hold no real argument.
 bool is_worth_showing(const Operand& argument) {
   if (!argument.parameter.empty()) return true;
   if (argument.type.kind == ElementType::Kind::kFloat) return false;

@@ -15,7 +15,7 @@
 namespace perfregs::cli {
 namespace {
 
-// Numbers that are meant as numbers are mostly smaller, and addresses larger.
+// Larger values are mostly addresses or bit patterns, so they are shown in hex.
 constexpr uint64_t kLargestDecimal = 0xfffff;
 
 std::vector<std::string> lane_texts(ElementType type, unsigned lanes, const TopValue& value) {

@@ -228,8 +228,9 @@ TEST_F(CommandLine, AnnotateShowsSourceAssemblyAndLanes) {
   EXPECT_LACKS(text("annotate --no-source"), "loops.cc");
   EXPECT_EQ(json("annotate --symbol scale", "[.functions[].instructions[] | .samples]"),
             "[0,200,0,0,0]");
-  EXPECT_THAT(run("regs annotate count"),
-              testing::MatchesRegex(".*called 'count'; these have some: decay, scale.*\\[2]"));
+  EXPECT_THAT(
+      run("regs annotate count"),
+      testing::MatchesRegex(".*called 'count'; these functions have samples: decay, scale.*\\[2]"));
 }
 
 TEST_F(CommandLine, DiffSaysWhatWasFixedWhatIsNewAndWhatStayed) {

@@ -120,7 +120,7 @@ TEST_F(Comparison, ClonesOfOneLoopCountOnce) {
 TEST_F(Comparison, NothingIsFixedThatWasNotSeen) {
   before.function("f", 10);
   before.finding(kDenormals, "f", 12);
-  EXPECT_THAT(doubt(), testing::HasSubstr("new.data has next to no samples in this function"));
+  EXPECT_THAT(doubt(), testing::HasSubstr("new.data has almost no samples in this function"));
   after.report.binaries.push_back({{BinaryProblem::Kind::kMissing, "/bin/app", ""}, 1000});
   EXPECT_THAT(doubt(), testing::HasSubstr("is missing or has changed"));
 

@@ -6,7 +6,7 @@
 
 namespace perfregs::detail {
 
-// From the recording's own word if it has one, and otherwise from its contents.
+// Uses the header if it names the architecture, and otherwise the register masks and mapped files.
 Arch recorded_arch(const Index& index);
 
 }  // namespace perfregs::detail

@@ -122,7 +122,8 @@ void log_skipped(Index& index, uint64_t offset, const char* name, const Malforme
 
 bool is_feature_table(Bytes file, const FileHeader& header, uint64_t offset) {
   if (!Section{offset, Section::kBytes}.inside(file)) return false;
-  // Read as an offset, a record's header is far beyond the end of any file.
+  // If these bytes are a record's header, then as an offset they point far beyond the end of any
+  // file.
   Cursor table(file.subspan(offset), header.big_endian);
   const Section first = Section::read(table);
   return first.offset > offset && first.inside(file);

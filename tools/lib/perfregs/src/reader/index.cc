@@ -41,7 +41,8 @@ class Indexer {
   Indexer(Index& index, const Recording::ProgressHandler& progress)
       : index_(index), progress_(progress), main_(index.files.front()), side_band_(index) {}
 
-  // `directory` is where the files of perf record --threads would be; empty if there is no telling.
+  // `directory` is where the files of perf record --threads would be, or empty if that is not
+  // known.
   void run(const fs::path& directory) {
     read_header();
     if (header_.features[kFeatureDirFormat]) open_thread_files(directory);
@@ -89,7 +90,8 @@ class Indexer {
     }
     Cursor table(header_.attrs.of(main_.bytes()), header_.big_endian);
     while (!table.rest().empty()) {
-      // An entry has the room that the writer's attr takes, which may be more than the event uses.
+      // An entry is as large as the attr of the perf that wrote it, which may be more than the
+      // event uses.
       const Bytes room = table.take(header_.attr_entry_bytes - Section::kBytes);
       index_.events.add(room.first(attr_size(room, header_.big_endian)),
                         Section::read(table).of(main_.bytes()));
@@ -228,7 +230,7 @@ class Indexer {
       log_unknown_fields(event);
     }
     for (const UnknownRecord& unknown : first_unknown_) {
-      // With no sample in sight, these records may well be where the samples are.
+      // If no sample was found, the samples may be inside these unknown records.
       log(index_.totals.samples == 0 ? Problem::Kind::kDamage : Problem::Kind::kSkipped,
           *unknown.file, unknown.offset,
           fmt::format("skipped {} record(s) of unknown type {}",

@@ -41,7 +41,7 @@ void write_all(int fd, Bytes bytes, const std::string& what) {
   }
 }
 
-// Stops early if the stream is no recording, since such a stream need never end.
+// Stops early if the stream is not a recording, since such a stream might never end.
 void receive(int from, const std::string& name, int to, const std::string& to_name,
              const Recording::ProgressHandler& progress) {
   std::vector<std::byte> buffer(1 << 18);
@@ -114,8 +114,8 @@ void InputFile::check_size() const {
 }
 
 void InputFile::release(uint64_t begin, uint64_t end) const {
-  // Each call interrupts the other threads, so only whole strides are given back: those that end
-  // within the range.
+  // Each madvise() call interrupts the other threads, so memory is released in whole strides, and
+  // only those that end within the range.
   constexpr uint64_t kStride = 8 << 20;
   begin -= begin % kStride;
   end -= end % kStride;

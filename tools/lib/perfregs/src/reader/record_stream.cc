@@ -94,7 +94,7 @@ class RecordStream::Inflater {
   }
 
   void inflate() {
-    // What came out before an error has been handed on by now.
+    // The caller has by now received all that was decompressed before the error.
     if (ZSTD_isError(status_) != 0) {
       throw Malformed(fmt::format("zstd cannot unpack this: {}", ZSTD_getErrorName(status_)));
     }

@@ -128,7 +128,8 @@ class Walk {
       uint64_t last_end = 0;
       for (batch.number = thread; claim(batch); batch.number += threads_) {
         work_(batch);
-        // From its last batch on, since a faster thread has given those pages back too early.
+        // The range starts at this thread's previous batch, because a faster thread may have
+        // released those pages before this one read them in again.
         batch.file->release(batch.file == last_file ? last_end : batch.begin, batch.end);
         last_file = batch.file;
         last_end = batch.end;
