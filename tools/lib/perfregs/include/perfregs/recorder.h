@@ -52,6 +52,7 @@ struct RecordOptions {
 // Records a running process, and what it starts, until it ends or the caller gets SIGINT, SIGTERM
 // or SIGHUP. If `timer` is a command, its end stops the recording too. Returns the timer's exit
 // status; otherwise 0, or 1 if the recording was cut short. Throws as record_command() does.
+// With traps, the tracer may have to stay with the process after this returns, and then warns.
 int record_process(pid_t pid, const RecordOptions& options,
                    const std::vector<std::string>& timer = {});
 

@@ -56,7 +56,10 @@ class DataFile {
   DataFile(std::string path, std::vector<EventDescription> events,
            const std::vector<std::string>& command_line);
 
-  void add(uint32_t type, uint16_t misc, const Buffer& body) { pending_.record(type, misc, body); }
+  // Does nothing once the file is finished.
+  void add(uint32_t type, uint16_t misc, const Buffer& body) {
+    if (fd_) pending_.record(type, misc, body);
+  }
   // Writes what was added, if there is much or it is old. The file is whole after each write.
   void flush_if_due();
   void finish();

@@ -20,7 +20,7 @@ namespace perfregs {
 namespace detail::recorder {
 namespace {
 
-// Messages between the caller and the tracer, while that starts.
+// Messages between the caller and the tracer.
 class Channel {
  public:
   static std::pair<Channel, Channel> pair() {
@@ -44,10 +44,20 @@ class Channel {
     if (const std::string answer = hear(); answer != kReady) throw Error(answer);
   }
 
+  // What the tracer has said since it started, if anything.
+  std::string news() const {
+    std::array<char, 16> text;
+    const ssize_t size = recv(fd_.get(), text.data(), text.size(), MSG_DONTWAIT);
+    return {text.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
+  }
+
   int fd() const { return fd_.get(); }
   void close() { fd_ = Fd(); }
 
   static constexpr std::string_view kReady = "ready";
+  // The outcome, from a tracer that cannot exit yet.
+  static constexpr std::string_view kWhole = "whole";
+  static constexpr std::string_view kCut = "cut";
 
  private:
   explicit Channel(int fd) : fd_(fd) {}
@@ -132,6 +142,7 @@ std::vector<int> inherited_files(int channel) {
 
 [[noreturn]] void run_tracer(pid_t pid, const RecordOptions& options, bool from_exec,
                              Channel& channel) {
+  bool started = false;
   bool whole = false;
   try {
     become_tracer();
@@ -142,13 +153,22 @@ std::vector<int> inherited_files(int channel) {
                   from_exec);
     for (const int fd : inherited) close(fd);
     channel.say(Channel::kReady);
-    channel.close();
-    whole = tracer.run();
+    started = true;
+    whole = tracer.record();
+    if (!tracer.let_go(now() + kSecond)) {
+      options.warn(
+          "the program keeps putting back an MXCSR that it saved with the traps on; process " +
+          std::to_string(getpid()) + " stays to catch them, and must not be killed");
+      close(STDERR_FILENO);
+      channel.say(whole ? Channel::kWhole : Channel::kCut);
+      if (!from_exec) kill(getppid(), SIGCHLD);
+      tracer.let_go(kNever);
+    }
   } catch (const std::exception& error) {
-    if (channel.fd() >= 0) {
-      channel.say(error.what());
-    } else {
+    if (started) {
       options.warn(error.what());
+    } else {
+      channel.say(error.what());
     }
   }
   _exit(whole ? 0 : 1);
@@ -277,6 +297,10 @@ int record_process(pid_t pid, const RecordOptions& options, const std::vector<st
 
   int timer_status = 0;
   while (waitpid(tracer, &status, WNOHANG) == 0) {
+    if (const std::string outcome = ours.news(); !outcome.empty()) {
+      status = outcome == Channel::kWhole ? 0 : 1;
+      break;
+    }
     const int signal = signals.next();
     const bool timer_ended =
         running_timer != 0 && waitpid(running_timer, &timer_status, WNOHANG) > 0;

@@ -29,7 +29,10 @@ bool Stops::handle(Thread& thread, int status) {
   const int signal = WSTOPSIG(status);
   const int event = status >> 16;
   thread.signals.give_back(thread.tracee);
-  if (!thread.in_call) thread.traps.disarm();
+  if (!thread.in_call) {
+    const ThreadTraps::Meddling meddling = thread.traps.disarm();
+    traps_came_back_ |= meddling.unmasked;
+  }
 
   if (signal == kCallStop) return on_call(thread);
   if (event == PTRACE_EVENT_STOP && signal == SIGTRAP) return on_interrupt(thread);
@@ -230,7 +233,7 @@ bool Stops::resume(Thread& thread, const Gprs& gprs, int signal) {
   const bool arm = trapping && signal == 0 && thread.trapped == nullptr && !thread.guard.active() &&
                    !gprs.call_was_interrupted() &&
                    (thread.process->ignored_trap_signals == 0 || thread.process->call_address != 0);
-  if (arm) thread.traps.arm();
+  if (arm) thread.traps.arm(unmasking_);
   if (arm || thread.stepping()) {
     thread.signals.borrow(
         tracee, (arm ? signal_bit(SIGFPE) : 0) | (thread.stepping() ? signal_bit(SIGTRAP) : 0));

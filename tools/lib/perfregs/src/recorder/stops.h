@@ -15,6 +15,10 @@ class Stops {
   // `status` is from waitpid(). Returns false if the thread is no longer traced.
   bool handle(Thread& thread, int status);
 
+  // From now on the traps stay off, unless the program itself brings them back.
+  void stop_unmasking() { unmasking_ = false; }
+  // Whether it has done so since this was last asked.
+  bool traps_came_back() { return std::exchange(traps_came_back_, false); }
   // From now on nothing is recorded, and threads are let go as they stop. One whose transfer we
   // are completing is kept until `patience_ends`.
   void wind_down(uint64_t patience_ends) {
@@ -48,6 +52,8 @@ class Stops {
   Sampler sampler_;
   TrapBudget budget_;
   Snapshot snapshot_;
+  bool unmasking_ = true;
+  bool traps_came_back_ = false;
   bool winding_down_ = false;
   uint64_t patience_ends_ = 0;
 };

@@ -239,7 +239,7 @@ uint64_t Tracer::end_overdue_waits() {
   return next;
 }
 
-bool Tracer::run() {
+bool Tracer::record() {
   // The ticks are uneven, so that they cannot fall into step with the program.
   std::uniform_int_distribution<uint64_t> interval(period_ * 3 / 4, period_ * 5 / 4);
   uint64_t next_tick = now() + interval(random_);
@@ -253,8 +253,13 @@ bool Tracer::run() {
     records_.file().flush_if_due();
   }
   finish_file();
-  release_threads();
   return records_.file().error() == 0;
+}
+
+bool Tracer::let_go(uint64_t give_up_at) {
+  if (options_.traps != 0 && !outlast_saved_traps(give_up_at)) return false;
+  release_threads();
+  return true;
 }
 
 void Tracer::finish_file() {
@@ -273,6 +278,36 @@ void Tracer::finish_file() {
   files_.put_away();
   const TrapBudget& traps = stops_.trap_budget();
   options_.finished({file.path(), file.bytes(), records_.samples(), traps.traps(), traps.rests()});
+}
+
+// A program that saved MXCSR while the traps were on may put it back later, as DSP code and
+// coroutines do. Without us, its next exception would then kill it. So we stay, with the traps off,
+// until the running threads have kept them off at many looks in a row.
+bool Tracer::outlast_saved_traps(uint64_t give_up_at) {
+  constexpr unsigned kQuietLooks = 25;
+  constexpr uint64_t kInterval = 10 * kMillisecond;
+  stops_.stop_unmasking();
+  uint64_t next_look = 0;
+  for (unsigned quiet = 0; quiet < kQuietLooks;) {
+    dispatch_ready();
+    if (threads_.empty()) break;
+    if (stops_.traps_came_back()) {
+      if (now() > give_up_at) return false;
+      quiet = 0;
+    }
+    if (now() >= next_look) {
+      next_look = now() + kInterval;
+      bool all_seen = true;
+      for (auto& [tid, thread] : threads_) {
+        if (thread.in_call || !thread.traps.armed()) continue;
+        all_seen &= !thread.interrupted;
+        thread.interrupted = thread.tracee.interrupt();
+      }
+      if (all_seen) ++quiet;
+    }
+    sleep_until(std::min(next_look, end_overdue_waits()));
+  }
+  return true;
 }
 
 // Only threads whose state we have altered need to stop. The others are best left asleep.

@@ -23,9 +23,12 @@ class Tracer {
   Tracer(pid_t pid, const std::vector<pid_t>& threads, const std::string& path,
          const RecordOptions& options, bool from_exec);
 
-  // Records until the process ends or we get a signal. Returns false if the file was cut short. The
-  // caller must then exit, which lets go of the remaining threads without waking them.
-  bool run();
+  // Records until the process ends or we get a signal. Returns false if the file was cut short.
+  bool record();
+  // Then this undoes what we did to the threads. It returns false, and must be called again, if the
+  // program still brings the traps back at `give_up_at`. Otherwise the caller must exit, which lets
+  // go of the remaining threads without waking them.
+  bool let_go(uint64_t give_up_at);
 
  private:
   Thread& add_thread(pid_t tid, std::shared_ptr<Process> process);
@@ -42,6 +45,7 @@ class Tracer {
   uint64_t end_overdue_waits();
 
   void finish_file();
+  bool outlast_saved_traps(uint64_t give_up_at);
   void release_threads();
 
   const RecordOptions& options_;

@@ -18,22 +18,26 @@ constexpr unsigned kFlagsToMasks = 7;
 // programs save and restore MXCSR. But feenableexcept() and its like unmask it for the x87 too.
 unsigned ThreadTraps::ours(const user_fpregs_struct& fp) const { return wanted_ & fp.cwd; }
 
-void ThreadTraps::arm() {
+void ThreadTraps::arm(bool unmask) {
   user_fpregs_struct fp = tracee_.fp();
   if (!std::exchange(ever_armed_, true)) wanted_ &= fp.mxcsr >> kFlagsToMasks;
   if (resting_ != 0 && now() >= rest_ends_) resting_ = 0;
   flags_when_armed_ = fp.mxcsr & kExceptionFlags;
-  fp.mxcsr &= ~((ours(fp) & ~resting_) << kFlagsToMasks);
-  tracee_.set(fp);
+  unmasked_ = unmask ? ours(fp) & ~resting_ : 0;
+  fp.mxcsr &= ~(unmasked_ << kFlagsToMasks);
+  if (unmasked_ != 0) tracee_.set(fp);
   armed_ = true;
 }
 
-void ThreadTraps::disarm() {
+ThreadTraps::Meddling ThreadTraps::disarm() {
   armed_ = false;
-  if (!ever_armed_) return;
+  if (!ever_armed_) return {};
   user_fpregs_struct fp = tracee_.fp();
-  const unsigned masked = fp.mxcsr | ours(fp) << kFlagsToMasks;
-  if (std::exchange(fp.mxcsr, masked) != masked) tracee_.set(fp);
+  const unsigned expected = std::exchange(unmasked_, 0);
+  const unsigned found = ours(fp) & ~(fp.mxcsr >> kFlagsToMasks);
+  fp.mxcsr |= found << kFlagsToMasks;
+  if (found != 0) tracee_.set(fp);
+  return {.unmasked = (found & ~expected) != 0};
 }
 
 void ThreadTraps::rest(unsigned exceptions, uint64_t until) {

@@ -15,9 +15,15 @@ class ThreadTraps {
  public:
   ThreadTraps(Tracee tracee, unsigned wanted) : tracee_(tracee), wanted_(wanted) {}
 
-  void arm();
+  // What the program has done to the masks since the last stop.
+  struct Meddling {
+    bool unmasked = false;  // it has put back an MXCSR that it saved while the traps were on
+  };
+
+  // Without `unmask`, only catches the exceptions that the program unmasks in that way.
+  void arm(bool unmask);
   // At each stop.
-  void disarm();
+  Meddling disarm();
   bool armed() const { return armed_; }
   // Leaves these exceptions masked for a while.
   void rest(unsigned exceptions, uint64_t until);
@@ -34,6 +40,7 @@ class ThreadTraps {
   unsigned wanted_;
   bool ever_armed_ = false;
   bool armed_ = false;
+  unsigned unmasked_ = 0;
   unsigned resting_ = 0;
   uint64_t rest_ends_ = 0;
   unsigned flags_when_armed_ = 0;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 // The recorder, on the programs in subjects/. The tests write their files to the current directory.
+#include <fcntl.h>
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 
@@ -278,6 +279,34 @@ TEST(Attach, TheProcessRunsOnHoweverWeEnd) {
   }
   kill(program, SIGKILL);
   waitpid(program, nullptr, 0);
+}
+
+TEST(Attach, TheProcessSurvivesAnMxcsrThatItSavedWithTheTrapsOn) {
+  unlink("start");
+  unlink("divide");
+  const pid_t program = start(floats("scoped"));
+  const auto status_of = [&](const char* key) { return recorder::TaskStatus(program).number(key); };
+  RecordOptions options = at(249, 0, kFpInvalid);
+  options.output = "attach.data";
+  unlink(options.output.c_str());
+  const pid_t front = fork();
+  if (front == 0) _exit(record_process(program, options));
+  EXPECT_TRUE(eventually([&] { return access(options.output.c_str(), F_OK) == 0; }));
+  const uint64_t waits = status_of("voluntary_ctxt_switches");
+  EXPECT_TRUE(eventually([&] { return status_of("voluntary_ctxt_switches") > waits + 100; }));
+  close(creat("start", 0600));
+  let_it_work(program);
+
+  int status = -1;
+  kill(front, SIGINT);
+  waitpid(front, &status, 0);
+  EXPECT_EQ(status, 0);
+  close(creat("divide", 0600));
+  EXPECT_TRUE(eventually([&] { return status_of("TracerPid") == 0; }));
+  let_it_work(program);
+  kill(program, SIGKILL);
+  waitpid(program, &status, 0);
+  EXPECT_EQ(status, SIGKILL);
 }
 
 }  // namespace

@@ -130,6 +130,20 @@ void endless() {
   REQUIRE(sigtimedwait(&none, nullptr, &timeout) == 0);
 }
 
+// Once the file "start" exists, it flushes denormals for a stretch and then restores MXCSR, again
+// and again, as DSP code does. Once the file "divide" exists, it makes a NaN after each stretch.
+void scoped() {
+  while (access("start", F_OK) != 0) usleep(1000);
+  for (;;) {
+    const unsigned saved = _mm_getcsr();
+    _mm_setcsr(saved | 0x8040);
+    for (int n = 0; n < 10; ++n) spin();
+    const bool divide = access("divide", F_OK) == 0;
+    _mm_setcsr(saved);
+    if (divide) REQUIRE(std::isnan(quotient(0, 0)));
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -141,5 +155,6 @@ int main(int argc, char** argv) {
                {"blocked", blocked},
                {"ignored", ignored},
                {"own_trap", own_trap},
-               {"endless", endless}});
+               {"endless", endless},
+               {"scoped", scoped}});
 }
