@@ -90,6 +90,9 @@ ffc00000 01'
 sampled 'and what was written is whole' full.data known_registers
 like 'a full disk is named' "$(said -o /dev/full sh -c 'sleep 0.1')" '^0 perf-regs: /dev/full: No space left on device'
 
+like 'an exception that the program hid from the trap is not passed over in silence' \
+	"$(said -F 1 --trap invalid,divide "$SUBJECTS/floats" just_masked)" 'an exception of the kind invalid was missed'
+
 "$SUBJECTS/work" known 600000 &
 running=$!
 is '-p with a command records for as long as that runs' \

@@ -20,6 +20,14 @@
 namespace perfregs::cli {
 namespace {
 
+constexpr std::array<std::pair<const char*, unsigned>, 5> kTrapKinds = {{
+    {"invalid", kFpInvalid},
+    {"overflow", kFpOverflow},
+    {"divide", kFpDivide},
+    {"denormal", kFpDenormal},
+    {"underflow", kFpUnderflow},
+}};
+
 struct RecordArguments {
   std::string output;
   std::string frequency = std::to_string(RecordOptions().frequency);
@@ -44,14 +52,7 @@ unsigned number_within(std::string_view option, const std::string& text, unsigne
 }
 
 unsigned exceptions_named(const std::string& name) {
-  static constexpr std::array<std::pair<const char*, unsigned>, 5> kKinds = {{
-      {"invalid", kFpInvalid},
-      {"overflow", kFpOverflow},
-      {"divide", kFpDivide},
-      {"denormal", kFpDenormal},
-      {"underflow", kFpUnderflow},
-  }};
-  for (const auto& [kind, exception] : kKinds) {
+  for (const auto& [kind, exception] : kTrapKinds) {
     if (strcasecmp(kind, name.c_str()) == 0) return exception;
   }
   throw UsageError(fmt::format(
@@ -90,6 +91,13 @@ void print_summary(const RecordSummary& summary, bool trapping) {
     print_diagnostic(
         "some instructions trapped so often that their kind of trap was off for much of the time; "
         "mend those first, since rarer ones may have been missed");
+  }
+  for (const auto& [kind, exception] : kTrapKinds) {
+    if ((summary.missed & exception) == 0) continue;
+    print_diagnostic(
+        fmt::format("an exception of the kind {} was missed, because the program had just masked "
+                    "it in MXCSR; a higher -F turns the trap on again sooner",
+                    kind));
   }
 }
 

@@ -22,6 +22,7 @@ struct RecordSummary {
   uint64_t samples = 0;  // steps included
   uint64_t traps = 0;    // exceptions that were caught, of which the file holds some for each place
   uint64_t rests = 0;    // times that a flood of exceptions turned a trap off for one period
+  unsigned missed = 0;  // FpException bits that were raised while the program had masked them again
 };
 
 struct RecordOptions {

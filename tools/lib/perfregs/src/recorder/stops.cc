@@ -31,6 +31,7 @@ bool Stops::handle(Thread& thread, int status) {
   thread.signals.give_back(thread.tracee);
   if (!thread.in_call) {
     const ThreadTraps::Meddling meddling = thread.traps.disarm();
+    missed_traps_ |= meddling.missed;
     traps_came_back_ |= meddling.unmasked;
   }
 

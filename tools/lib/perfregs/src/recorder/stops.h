@@ -29,6 +29,7 @@ class Stops {
   void check_signals(Thread& thread);
 
   const TrapBudget& trap_budget() const { return budget_; }
+  unsigned missed_traps() const { return missed_traps_; }
 
  private:
   // Each of these returns as handle() does.
@@ -52,6 +53,7 @@ class Stops {
   Sampler sampler_;
   TrapBudget budget_;
   Snapshot snapshot_;
+  unsigned missed_traps_ = 0;
   bool unmasking_ = true;
   bool traps_came_back_ = false;
   bool winding_down_ = false;

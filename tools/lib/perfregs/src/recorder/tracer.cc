@@ -277,7 +277,8 @@ void Tracer::finish_file() {
   }
   files_.put_away();
   const TrapBudget& traps = stops_.trap_budget();
-  options_.finished({file.path(), file.bytes(), records_.samples(), traps.traps(), traps.rests()});
+  options_.finished({file.path(), file.bytes(), records_.samples(), traps.traps(), traps.rests(),
+                     stops_.missed_traps()});
 }
 
 // A program that saved MXCSR while the traps were on may put it back later, as DSP code and

@@ -37,7 +37,8 @@ ThreadTraps::Meddling ThreadTraps::disarm() {
   const unsigned found = ours(fp) & ~(fp.mxcsr >> kFlagsToMasks);
   fp.mxcsr |= found << kFlagsToMasks;
   if (found != 0) tracee_.set(fp);
-  return {.unmasked = (found & ~expected) != 0};
+  return {.missed = expected & ~found & fp.mxcsr & ~flags_when_armed_,
+          .unmasked = (found & ~expected) != 0};
 }
 
 void ThreadTraps::rest(unsigned exceptions, uint64_t until) {

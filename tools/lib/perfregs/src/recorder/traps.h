@@ -17,6 +17,7 @@ class ThreadTraps {
 
   // What the program has done to the masks since the last stop.
   struct Meddling {
+    unsigned missed = 0;    // exceptions that it has masked again, and then raised
     bool unmasked = false;  // it has put back an MXCSR that it saved while the traps were on
   };
 

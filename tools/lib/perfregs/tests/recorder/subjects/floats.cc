@@ -67,6 +67,11 @@ void own_modes() {
   }
 }
 
+void just_masked() {
+  _mm_setcsr(0x1f80);
+  std::printf("%f\n", quotient(0, 0));
+}
+
 void flood() {
   float total = 0;
   for (int n = 0; n < 30'000'000; ++n) {
@@ -151,6 +156,7 @@ int main(int argc, char** argv) {
               {{"once", simulate},
                {"each_kind", each_kind},
                {"own_modes", own_modes},
+               {"just_masked", just_masked},
                {"flood", flood},
                {"blocked", blocked},
                {"ignored", ignored},
