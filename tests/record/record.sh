@@ -115,6 +115,8 @@ unprivileged=()
 [ "$EUID" -ne 0 ] || unprivileged=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 env -C "$public" "${unprivileged[@]}" ./perf-regs record -Ng ./work after-exec 2>/dev/null
 sampled 'it needs no privileges' "$public/perf.data" after_exec
+like 'but says that a set-user-ID program then gets none' \
+	"$(env -C "$public" "${unprivileged[@]}" ./perf-regs record -N su --version 2>&1)" '/su runs without the privileges of its file'
 
 # foreign NAME REGEX COMMAND...: with every option on, a program does what it does without us.
 foreign() {

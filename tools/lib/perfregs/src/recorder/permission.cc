@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <cstring>
+#include <filesystem>
 
 #include "recorder/proc.h"
 
@@ -51,6 +52,23 @@ std::string TracePolicy::explain(pid_t pid, int error, bool invited) const {
   return refused +
          "kernel.yama.ptrace_scope is not the cause. Look for a security module's rule, such as "
          "SELinux's deny_ptrace or an AppArmor profile";
+}
+
+std::string lost_privileges(pid_t pid) {
+  const std::string link = proc_path(pid, "exe");
+  struct stat program {};
+  struct stat process {};  // its directory belongs to its effective ids
+  if (stat(link.c_str(), &program) != 0 || (program.st_mode & (S_ISUID | S_ISGID)) == 0 ||
+      stat(proc_path(pid, "").c_str(), &process) != 0) {
+    return "";
+  }
+  const bool lost = ((program.st_mode & S_ISUID) != 0 && program.st_uid != process.st_uid) ||
+                    ((program.st_mode & S_ISGID) != 0 && program.st_gid != process.st_gid);
+  if (!lost) return "";
+  std::error_code error;
+  return std::filesystem::read_symlink(link, error).string() +
+         " runs without the privileges of its file, as under any debugger; record as root if it "
+         "needs them";
 }
 
 }  // namespace perfregs::detail::recorder

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-// Explains why ptrace was refused.
+// Explains why ptrace was refused, and what it denies a program.
 #pragma once
 
 #include <sys/types.h>
@@ -21,5 +21,9 @@ struct TracePolicy {
   bool privileged = false;
   bool seccomp_filter = false;
 };
+
+// After an exec: a warning if the program is set-user-ID or set-group-ID, and the kernel has
+// ignored that because we trace it. Otherwise empty.
+std::string lost_privileges(pid_t pid);
 
 }  // namespace perfregs::detail::recorder

@@ -103,6 +103,8 @@ Thread& Tracer::replace_image(pid_t pid) {
     thread.meter.start_now();
   }
   started_ = true;
+  if (const std::string warning = lost_privileges(pid); !warning.empty() && !finished_)
+    options_.warn(warning);
   thread.name = name_of(pid);
   records_.name(thread.id(), now(), thread.name, true);
   stops_.check_signals(thread);
