@@ -60,7 +60,8 @@ std::vector<const LoopReport*> loops_around(const Subject& subject, const Place&
   std::ranges::sort(loops, {}, [&](const LoopReport* loop) {
     return std::tuple(position(loop), -loop->weight, loop->first_address);
   });
-  loops.erase(std::ranges::unique(loops, {}, position).begin(), loops.end());
+  const auto together = [&](const auto* a, const auto* b) { return position(a) == position(b); };
+  loops.erase(std::unique(loops.begin(), loops.end(), together), loops.end());
   return loops;
 }
 

@@ -20,10 +20,10 @@ constexpr size_t kInlinedShown = 12;
 
 void move_names_to_end(Table& table) {
   if (table.columns.empty() || !table.columns[0].is_name) return;
-  std::ranges::rotate(table.columns, table.columns.begin() + 1);
+  std::rotate(table.columns.begin(), table.columns.begin() + 1, table.columns.end());
   for (auto& row : table.rows) {
     row[0] = shortened(row[0]);
-    std::ranges::rotate(row, row.begin() + 1);
+    std::rotate(row.begin(), row.begin() + 1, row.end());
   }
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analysis/arguments.h"
+#include "analysis/equal_span.h"
 #include "analysis/unseen.h"
 #include "analysis/verdict.h"
 
@@ -44,8 +45,7 @@ class Describer {
     uint64_t after = 0;
     report_.code = node_.step != kNone ? InstructionReport::Code::kDecoded
                                        : InstructionReport::Code::kUnavailable;
-    for (const Site& site :
-         std::ranges::equal_range(routine_.sites, node_.address, {}, &Site::address)) {
+    for (const Site& site : equal_span(routine_.sites, node_.address, &Site::address)) {
       report_.samples += site.samples;
       report_.weight += site.weight;
       after += site.after ? site.samples : 0;

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "analysis/arguments.h"
+#include "analysis/equal_span.h"
 #include "analysis/sight.h"
 
 namespace perfregs::detail {
@@ -110,7 +111,7 @@ class Planner {
     Node& node = plan_.nodes.emplace_back(
         bare_node(decoded ? routine.body.get() : nullptr, number, address));
     node.area = area_of(number, node.block, address);
-    const auto sites = std::ranges::equal_range(routine.sites, address, {}, &Site::address);
+    const auto sites = equal_span(routine.sites, address, &Site::address);
     node.detailed = std::ranges::any_of(sites, &Site::detailed);
     if (node.detailed) {
       watch_arguments(routine, sites.front(), *node.instruction, event_of(routine), node.watches);

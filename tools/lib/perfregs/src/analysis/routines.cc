@@ -6,6 +6,7 @@
 #include <queue>
 #include <tuple>
 
+#include "analysis/equal_span.h"
 #include "symbols/parallel.h"
 
 namespace perfregs::detail {
@@ -261,9 +262,8 @@ Routines::Routines(Inputs& inputs, Census& census) {
   }
 
   for (const Event& event : inputs.events()) {
-    const auto own = std::ranges::equal_range(list, event.index, {}, &Routine::event);
-    choose_details({own.begin(), own.end()}, event, census.events[event.index].weight,
-                   inputs.options().limit);
+    choose_details(equal_span(list, event.index, &Routine::event), event,
+                   census.events[event.index].weight, inputs.options().limit);
   }
   const std::vector<char> whole = choose_whole(list, inputs, census);
   in_parallel(list.size(), threads,
