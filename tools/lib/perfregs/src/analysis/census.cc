@@ -126,7 +126,8 @@ class alignas(64) CensusTaker {
     uint64_t position = 0;
     double weight = 0;
   };
-  struct Coverages {
+  // Aligned as the taker is, since every sample writes here.
+  struct alignas(64) Coverages {
     Coverage gprs;
     Coverage vectors;
   };
