@@ -281,7 +281,7 @@ void index_path(Index& index, const std::string& path, const Recording::Progress
   std::error_code unreadable;  // opening the file will say why
   const bool directory = path != "-" && fs::is_directory(path, unreadable);
   const fs::path main = directory ? fs::path(path) / "data" : fs::path(path);
-  index.files.emplace_back(main, progress);
+  index.files.emplace_back(main, progress).read_ahead();
   Indexer(index, progress).run(main.filename() == "data" ? fs::absolute(main).parent_path() : "");
 }
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <vector>
@@ -15,6 +16,11 @@
 
 namespace perfregs::detail {
 namespace {
+
+// A file up to this size stays mapped from one pass to the next. A larger one is given back as it is
+// read, which bounds the memory.
+constexpr uint64_t kLargestResidentFile = 128 << 20;
+constexpr uint64_t kPopulateStep = 2 << 20;
 
 [[noreturn]] void fail(const std::string& what) { throw Error(what + ": " + std::strerror(errno)); }
 
@@ -92,6 +98,7 @@ InputFile::InputFile(const std::string& path, const Recording::ProgressHandler& 
 }
 
 InputFile::~InputFile() {
+  populator_ = {};
   if (mapped_) munmap(const_cast<std::byte*>(bytes_.data()), bytes_.size());
 }
 
@@ -103,6 +110,19 @@ void InputFile::map(int fd) {
   if (start == MAP_FAILED) fail(name_);
   bytes_ = Bytes(static_cast<const std::byte*>(start), size);
   mapped_ = true;
+}
+
+void InputFile::read_ahead() {
+  if (!mapped_ || bytes_.size() <= kPopulateStep || bytes_.size() > kLargestResidentFile ||
+      default_threads() == 1) {
+    return;
+  }
+  populator_ = std::jthread([rest = bytes_](const std::stop_token& stop) mutable {
+    for (size_t size = 0; !rest.empty() && !stop.stop_requested(); rest = rest.subspan(size)) {
+      size = std::min(rest.size(), kPopulateStep);
+      madvise(const_cast<std::byte*>(rest.data()), size, MADV_POPULATE_READ);
+    }
+  });
 }
 
 void InputFile::check_size() const {
@@ -119,7 +139,7 @@ void InputFile::release(uint64_t begin, uint64_t end) const {
   constexpr uint64_t kStride = 8 << 20;
   begin -= begin % kStride;
   end -= end % kStride;
-  if (mapped_ && begin < end) {
+  if (mapped_ && begin < end && bytes_.size() > kLargestResidentFile) {
     madvise(const_cast<std::byte*>(bytes_.data()) + begin, end - begin, MADV_DONTNEED);
   }
 }

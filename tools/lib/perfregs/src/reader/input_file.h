@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <thread>
 
 #include "perfregs/recording.h"
 #include "reader/cursor.h"
@@ -26,8 +27,10 @@ class InputFile {
   // Throws Error if the file is shorter than it was. Reading what is gone would raise SIGBUS.
   void check_size() const;
 
-  // Says that a range has been read, so that it stops counting as this process's memory. It can
-  // still be read again.
+  // Has another thread take the page faults of a small file, ahead of the first pass.
+  void read_ahead();
+  // Says that a range of a large file has been read, so that it stops counting as this process's
+  // memory. It can still be read again.
   void release(uint64_t begin, uint64_t end) const;
 
  private:
@@ -39,6 +42,7 @@ class InputFile {
   int64_t modified_ns_ = 0;
   std::string path_;  // empty unless others can change the file
   uint64_t inode_ = 0;
+  std::jthread populator_;
 };
 
 }  // namespace perfregs::detail
