@@ -10,6 +10,7 @@
 #include "analysis/sampled_state.h"
 #include "analysis/sums.h"
 #include "reader/format.h"
+#include "reader/walk.h"
 #include "symbols/parallel.h"
 
 namespace perfregs::detail {
@@ -78,6 +79,7 @@ class alignas(64) CensusTaker {
     count(events_[event].gprs, state.gprs());
     count(events_[event].vectors, state.vectors());
     times_ = {std::min(times_.first, sample.time), std::max(times_.last, sample.time)};
+    shifts_ |= sample.ip ^ location.position;
     if (sample.moment <= last_->earliest.moment) note_earliest(sample);
     if (counters_ > kMostCounters) hand_in();
   }
@@ -105,6 +107,7 @@ class alignas(64) CensusTaker {
       census.events[n].gprs += std::exchange(events_[n].gprs, {});
       census.events[n].vectors += std::exchange(events_[n].vectors, {});
     }
+    census.page_aligned &= shifts_ % kPageBytes == 0;
     census.times = {std::min(census.times.first, times_.first),
                     std::max(census.times.last, times_.last)};
   }
@@ -173,6 +176,7 @@ class alignas(64) CensusTaker {
   std::array<Pending, 16> pending_;
   size_t turn_ = 0;
   size_t counters_ = 0;
+  uint64_t shifts_ = 0;  // the bits in which some position differed from its IP
   std::vector<Coverages> events_;
   TimeRange times_{UINT64_MAX, 0};
 };

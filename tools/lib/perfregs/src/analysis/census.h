@@ -34,6 +34,9 @@ struct Census {
   // By index, with the samples, the weight and the coverage.
   std::vector<EventReport> events;
   TimeRange times{UINT64_MAX, 0};
+  // Whether each sample's position has the same offset in its page as its IP. The mappings that
+  // perf inject --jit makes up start anywhere.
+  bool page_aligned = true;
 };
 
 Census take_census(const Inputs& inputs);

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "perfregs/recorder_data.h"
+#include "reader/walk.h"
 
 namespace perfregs::detail {
 namespace {
@@ -272,6 +273,18 @@ class alignas(64) Observer {
   CallLog calls_;
 };
 
+// Most samples of a large program are not in the plan, and their IP alone tells so. But every sample
+// bears on the flush modes, and a recording's list of damage comes from its last pass.
+PageOffsets wanted_offsets(const Input& input, const Census& census, const Plan& plan) {
+  PageOffsets offsets;
+  if (!census.page_aligned || input.recording.damaged() ||
+      std::ranges::any_of(input.recording.events(), records_flush_mode)) {
+    return offsets.set();
+  }
+  for (const Point& point : plan.points) offsets.set(point.position % kPageBytes);
+  return offsets;
+}
+
 }  // namespace
 
 Observations::Observations(const Inputs& inputs, const Census& census, const Plan& plan)
@@ -290,11 +303,13 @@ Observations::Observations(const Inputs& inputs, const Census& census, const Pla
     for (unsigned n = 0; n < threads; ++n) {
       observers.emplace_back(input, number, plan, census.times, *this, mutex);
     }
+    const PageOffsets offsets = wanted_offsets(input, census, plan);
     input.recording.for_each_batch(
         threads,
         [&](Batch& batch) {
           Observer& observer = observers[batch.thread()];
-          while (const Sample* sample = batch.next()) observer.add(*sample);
+          auto& samples = static_cast<SkimmableBatch&>(batch);
+          while (const Sample* sample = samples.next_at(offsets)) observer.add(*sample);
         },
         [&](unsigned thread) { observers[thread].end_batch(); });
     for (Observer& observer : observers) observer.finish();

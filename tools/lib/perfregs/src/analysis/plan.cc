@@ -154,6 +154,7 @@ class Planner {
     Routine& routine = routines_[job.routine];
     const Site& site = *job.site;
     Point& point = plan_.points.emplace_back();
+    point.position = site.position;
     point.area = area_of(job.routine, job.block, site.address);
     plan_.tables[{routine.binary, routine.event, site.after}].insert({site.position, &point});
 

@@ -72,6 +72,7 @@ struct View {
 };
 
 struct Point {
+  uint64_t position = 0;
   uint32_t area = 0;
   uint32_t float_node = kNone;  // some floating-point arithmetic of its block
   // Set if its block has legacy SSE code, and the samples have the upper halves.

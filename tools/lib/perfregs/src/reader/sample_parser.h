@@ -18,6 +18,16 @@ class SampleParser {
   // The result lasts until the next call. Throws Malformed.
   const Sample& parse(const Record& record);
 
+  // The IP that parse() would give, or 0 if it would not get that far.
+  uint64_t ip_of(const Record& record) {
+    const size_t index = events_.of_sample(record.body, memo_);
+    if (index == EventTable::kNone) return 0;
+    const Event& event = events_.events()[index];
+    const size_t offset = event.has(Field::kIdentifier) ? sizeof(uint64_t) : 0;
+    if (!event.has(Field::kIp) || record.body.size() < offset + sizeof(uint64_t)) return 0;
+    return load<uint64_t>(&record.body[offset], big_endian_);
+  }
+
  private:
   // How many registers of each kind the event allows a sample.
   struct Counts {

@@ -93,12 +93,21 @@ class Walk {
   }
 
  private:
-  struct ThreadBatch final : Batch {
+  struct ThreadBatch final : SkimmableBatch {
     ThreadBatch(Walk& walk, unsigned thread)
         : walk(walk), index(thread), parser(walk.index_.events, walk.index_.metadata.big_endian) {}
 
     const Sample* next() override {
+      return next_if([](const Record&) { return true; });
+    }
+
+    const Sample* next_at(const PageOffsets& offsets) override {
+      return next_if([&](const Record& one) { return offsets[parser.ip_of(one) % kPageBytes]; });
+    }
+
+    const Sample* next_if(auto is_wanted) {
       for (Record record; direct ? direct->next_sample(record) : unpacked.next_sample(record);) {
+        if (!is_wanted(record)) continue;
         try {
           return &parser.parse(record);
         } catch (const Malformed& error) {
