@@ -15,6 +15,8 @@ namespace {
 using CodeStatus = InstructionReport::Code;
 
 constexpr size_t kSitesPerJob = 2048;
+constexpr size_t kSitesPerProbe = 64;
+constexpr double kSureToBeShown = 0.03;
 constexpr size_t kMostDetailedSites = 8192;
 // Functions are decoded whole, the hottest first, until they add up to so many bytes.
 constexpr uint64_t kCodeBudget = 2 << 20;
@@ -22,6 +24,33 @@ constexpr uint64_t kCodeBudget = 2 << 20;
 constexpr double kHotWithoutLanes = 0.005;
 // Sampled addresses of no function that lie this close are taken for one piece of code.
 constexpr uint64_t kLargestGap = 256;
+
+// Loads the binaries side by side, the busiest first, with what is slow to load later: the functions
+// that have no symbol, and the debug information of a binary that is sure to be shown.
+void load_binaries(const Inputs& inputs, const Census& census) {
+  std::map<Binary*, std::pair<double, const RegionCounts*>> busiest;
+  for (const RegionCounts& counts : census.regions) {
+    double share = 0;
+    for (const Count& count : counts.counts) share += count.weight;
+    share /= census.events[counts.region.event].weight;
+    busiest[counts.region.binary] = std::max(busiest[counts.region.binary], {share, &counts});
+  }
+  busiest.erase(nullptr);
+  std::vector<std::pair<double, const RegionCounts*>> jobs;
+  for (const auto& [binary, job] : busiest) jobs.push_back(job);
+  std::ranges::sort(jobs, std::greater());
+
+  in_parallel(jobs.size(), inputs.threads(), [&](size_t n) {
+    const auto [share, counts] = jobs[n];
+    Binary& binary = *counts->region.binary;
+    for (size_t at = 0; at < counts->counts.size(); at += kSitesPerProbe) {
+      binary.function_at(binary.address_of(counts->counts[at].position));
+    }
+    if (share >= kSureToBeShown && counts->input == 0 && inputs.options().source_lines) {
+      binary.debug_info();
+    }
+  });
+}
 
 void look_up(std::span<Site> sites, Binary* binary, const Event& event) {
   if (binary == nullptr) return;
@@ -218,8 +247,7 @@ std::unique_ptr<Body> whole_body(const Routine& routine) {
 
 Routines::Routines(Inputs& inputs, Census& census) {
   const unsigned threads = inputs.threads();
-  in_parallel(census.regions.size(), threads,
-              [&](size_t n) { instruction_set_of(census.regions[n].region.binary); });
+  load_binaries(inputs, census);
 
   std::vector<std::pair<const RegionCounts*, Binary*>> groups;
   std::map<std::pair<uint32_t, Binary*>, size_t> group_of;
