@@ -83,6 +83,20 @@ TEST(Collect, TheNumberOfThreadsMakesNoDifference) {
   }
 }
 
+// perf inject --jit makes up mappings that start anywhere in a page.
+TEST(Collect, TheRegistersAreReadWhereverTheCodeIsMapped) {
+  for (const uint64_t shift : {0x1000000, 0x1000123}) {
+    Scene scene;
+    scene.map(kPid + 1, 3, kBase + shift, Subject::get().path);
+    scene.sample_at(at("scale_loop", 1), with(), 100);
+    scene.sample_at(at("scale_loop", 1) + shift, with({{0, all(kTiny)}, {1, all(kTiny)}}), 300,
+                    kUserMode, kPid + 1);
+    const Report report = scene.analyze();
+    ASSERT_EQ(kinds(report), Kinds{Kind::kDenormals}) << shift;
+    EXPECT_DOUBLE_EQ(report.findings[0].share, 0.75) << shift;
+  }
+}
+
 std::string callers_of(const Finding& finding) {
   std::string text;
   for (const CallPath& path : finding.seen.callers) {
