@@ -273,8 +273,8 @@ class alignas(64) Observer {
   CallLog calls_;
 };
 
-// Most samples of a large program are not in the plan, and their IP alone tells so. But every sample
-// bears on the flush modes, and a recording's list of damage comes from its last pass.
+// Most samples of a large program are not in the plan, and their IP alone tells so. But every
+// sample bears on the flush modes, and a recording's list of damage comes from its last pass.
 PageOffsets wanted_offsets(const Input& input, const Census& census, const Plan& plan) {
   PageOffsets offsets;
   if (!census.page_aligned || input.recording.damaged() ||

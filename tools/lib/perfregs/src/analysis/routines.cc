@@ -25,8 +25,8 @@ constexpr double kHotWithoutLanes = 0.005;
 // Sampled addresses of no function that lie this close are taken for one piece of code.
 constexpr uint64_t kLargestGap = 256;
 
-// Loads the binaries side by side, the busiest first, with what is slow to load later: the functions
-// that have no symbol, and the debug information of a binary that is sure to be shown.
+// Loads the binaries side by side, the busiest first, with what is slow to load later: the
+// functions that have no symbol, and the debug information of a binary that is sure to be shown.
 void load_binaries(const Inputs& inputs, const Census& census) {
   std::map<Binary*, std::pair<double, const RegionCounts*>> busiest;
   for (const RegionCounts& counts : census.regions) {

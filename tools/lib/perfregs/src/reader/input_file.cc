@@ -17,8 +17,8 @@
 namespace perfregs::detail {
 namespace {
 
-// A file up to this size stays mapped from one pass to the next. A larger one is given back as it is
-// read, which bounds the memory.
+// A file up to this size stays mapped from one pass to the next. A larger one is given back as it
+// is read, which bounds the memory.
 constexpr uint64_t kLargestResidentFile = 128 << 20;
 constexpr uint64_t kPopulateStep = 2 << 20;
 
