@@ -21,13 +21,16 @@ constexpr unsigned kFeatureCpuCounts = 7;
 constexpr uint64_t kSectionBytes = 16;
 
 // Reading /proc/cpuinfo can take milliseconds for each CPU, so stop after the first.
-std::string cpu_name() {
+std::string first_cpu_info() {
   std::string text(1024, '\0');
   const Fd fd(open("/proc/cpuinfo", O_RDONLY | O_CLOEXEC));
-  if (read(fd.get(), text.data(), text.size()) <= 0) return "";
-  const size_t colon = text.find(": ", text.find("model name"));
+  return read(fd.get(), text.data(), text.size()) > 0 ? text : "";
+}
+
+std::string value_in(const std::string& cpu_info, std::string_view key) {
+  const size_t colon = cpu_info.find(": ", cpu_info.find(key));
   if (colon == std::string::npos) return "";
-  return text.substr(colon + 2, text.find('\n', colon) - colon - 2);
+  return cpu_info.substr(colon + 2, cpu_info.find('\n', colon) - colon - 2);
 }
 
 // In pipe mode it must fit a record, so a very long one loses its last arguments.
@@ -51,7 +54,10 @@ std::map<unsigned, Buffer> feature_sections(std::span<const EventDescription> ev
   sections[kFeatureOsRelease].string(system.release);
   sections[kFeatureArch].string(system.machine);
   sections[kFeatureCpuCounts].u32(sysconf(_SC_NPROCESSORS_CONF)).u32(sysconf(_SC_NPROCESSORS_ONLN));
-  sections[kFeatureCpuDesc].string(cpu_name());
+  const std::string cpu = first_cpu_info();
+  sections[kFeatureCpuDesc].string(value_in(cpu, "model name"));
+  sections[kFeatureCpuid].string(value_in(cpu, "vendor_id") + ',' + value_in(cpu, "cpu family") +
+                                 ',' + value_in(cpu, "model\t") + ',' + value_in(cpu, "stepping"));
   sections[kFeatureCmdline] = command_line_section(command_line);
   Buffer& names = sections[kFeatureEventDesc].u32(events.size()).u32(events[0].attr.size());
   for (const EventDescription& event : events) {

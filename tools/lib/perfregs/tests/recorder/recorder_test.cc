@@ -8,6 +8,7 @@
 #include <numeric>
 #include <set>
 
+#include "perfregs/recording.h"
 #include "recorder/proc.h"
 #include "session.h"
 
@@ -34,6 +35,12 @@ Lanes counting_from(uint64_t first, size_t count) {
 Lanes first_lanes(Lanes lanes, size_t count) {
   lanes.resize(count);
   return lanes;
+}
+
+TEST(Recorder, NamesTheCpuAsPerfDoes) {
+  record({"true"});
+  EXPECT_THAT(Recording("session.data").metadata().cpuid,
+              testing::MatchesRegex("[A-Za-z]{12},[0-9]+,[0-9]+,[0-9]+"));
 }
 
 TEST(Recorder, SeesRegistersAndTheLoopsOperand) {
