@@ -128,6 +128,16 @@ TEST(Analysis, TheLikelyGainRanksBeforeWhatIsHot) {
   EXPECT_EQ(report.instructions[report.findings[1].instruction].function, "product_in_place");
 }
 
+TEST(Analysis, DenormalsCostLessOnAmd) {
+  for (const auto& [cpu, gain] :
+       {std::pair{"GenuineIntel,6,85,4", 0.9}, {"AuthenticAMD,26,2,1", 0.5}}) {
+    Scene scene(timer());
+    scene.builder().feature(9, Writer().string(cpu));
+    scene.sample("product", factors(std::vector<float>(8, kTiny)), 50);
+    EXPECT_DOUBLE_EQ(scene.analyze().findings.at(0).gain, gain) << cpu;
+  }
+}
+
 TEST(Analysis, ColdRowsCanBeLeftOut) {
   Scene scene;
   scene.sample("copy", {}, 300);

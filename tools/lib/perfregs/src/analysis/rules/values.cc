@@ -82,6 +82,7 @@ bool masks_with_infinity(const Case& c) {
 std::optional<Finding> denormals(const Case& c) {
   // A pass of a loop takes about so many times as long when it meets a denormal.
   constexpr double kSlowdown = 10;
+  constexpr double kSlowdownOnAmd = 2;
   constexpr double kLeastGain = 0.01;
 
   const Sightings& looked = c.scope.with(Sign::kNumbers);
@@ -102,9 +103,12 @@ std::optional<Finding> denormals(const Case& c) {
   found.share = figure.share();
   found.samples = std::min(figure.samples, looked.samples);
   // A timer has measured the stalls already, but a count of instructions has not.
-  const double extra = found.stake * (kSlowdown - 1);
-  found.gain = c.event.counts_executions ? extra / (1 + extra) : extra / kSlowdown;
-  if (stalled < 0.01 || found.gain < kLeastGain) return std::nullopt;
+  const auto gain_at = [&](double slowdown) {
+    const double extra = found.stake * (slowdown - 1);
+    return c.event.counts_executions ? extra / (1 + extra) : extra / slowdown;
+  };
+  if (stalled < 0.01 || gain_at(kSlowdown) < kLeastGain) return std::nullopt;
+  found.gain = gain_at(c.profile.amd ? kSlowdownOnAmd : kSlowdown);
   return found;
 }
 
