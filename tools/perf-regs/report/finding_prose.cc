@@ -296,7 +296,7 @@ class FindingWriter {
                                   finding_.kind == Finding::Kind::kFlushMode;
     if (is_about_results || finding_.gain < 0.01) return text + ".";
     const double step = finding_.gain < 0.1 ? 1 : 5;
-    return fmt::format("{}, and a fix might save roughly {:.0f}% of the run time.", text,
+    return fmt::format("{}, and a fix might save up to {:.0f}% of the run time.", text,
                        std::min(std::round(finding_.gain * 100 / step) * step, 95.0));
   }
 

@@ -42,7 +42,7 @@ TEST(Prose, ADenormalsFindingSpeaksOfItsLoopItsCostAndItsTime) {
             "In the loop at app.cc:17, 75.0% of the lanes are denormal (400 samples).");
   EXPECT_EQ(prose.impact,
             "The instruction shown is one of 3 that do this. This affects 40.0% of the time, and a "
-            "fix might save roughly 35% of the run time. It was seen only from 1.000 s to 1.500 s "
+            "fix might save up to 35% of the run time. It was seen only from 1.000 s to 1.500 s "
             "into a run of 2.000 s.");
   EXPECT_THAT(prose.advice, HasSubstr("cannot tell whether flush-to-zero is already set"));
   sketch.event().has_flush_mode = true;
