@@ -35,7 +35,7 @@ add_subdirectory(diff)
 add_subdirectory(report)
 
 find_package(CLI11 REQUIRED)
-add_executable(perf-regs main.cc)
+add_executable(perf-regs main.cc huge_pages.cc)
 target_compile_definitions(perf-regs PRIVATE PERF_REGS_VERSION="${PROJECT_VERSION}")
 # The option parser runs once, and is slow to optimise.
 target_compile_options(perf-regs PRIVATE -Og)
