@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <deque>
 #include <mutex>
+#include <numeric>
 #include <tuple>
 
 #include "analysis/sampled_state.h"
@@ -18,6 +20,25 @@ namespace {
 
 // A thread that has met so many addresses hands them in, which bounds its memory.
 constexpr size_t kMostCounters = 1 << 17;
+
+// A radix sort, since a large program is sampled at 100,000 addresses.
+void sort_by_position(std::vector<Count>& counts) {
+  constexpr unsigned kDigitBits = 11;
+  constexpr size_t kDigits = 1 << kDigitBits;
+  if (counts.size() < kDigits)
+    return static_cast<void>(std::ranges::sort(counts, {}, &Count::position));
+  uint64_t varying = 0;
+  for (const Count& count : counts) varying |= count.position ^ counts[0].position;
+  std::vector<Count> sorted(counts.size());
+  for (unsigned shift = 0; shift < std::bit_width(varying); shift += kDigitBits) {
+    const auto digit = [&](const Count& count) { return (count.position >> shift) % kDigits; };
+    std::array<size_t, kDigits> places{};
+    for (const Count& count : counts) ++places[digit(count)];
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), size_t{0});
+    for (const Count& count : counts) sorted[places[digit(count)]++] = count;
+    counts.swap(sorted);
+  }
+}
 
 // Both are sorted by position.
 std::vector<Count> merged_counts(std::vector<Count> ours, const std::vector<Count>& theirs) {
@@ -89,7 +110,7 @@ class alignas(64) CensusTaker {
     for (auto& [region, table] : tables_) {
       std::vector<Count> counts = std::move(table.counters).entries();
       if (counts.empty()) continue;
-      std::ranges::sort(counts, {}, &Count::position);
+      sort_by_position(counts);
 
       const std::lock_guard lock(ledger_.mutex);
       RegionCounts& all = ledger_.regions[region];
