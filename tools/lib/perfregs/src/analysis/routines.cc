@@ -77,6 +77,13 @@ void put_in_order(std::vector<Site>& sites) {
     return std::tuple(site.symbol == nullptr, site.symbol != nullptr ? site.symbol->start : 0,
                       site.address, site.after);
   };
+  // Mostly only the few sites without a function are out of place.
+  std::vector<Site> nameless;
+  std::erase_if(sites, [&](const Site& site) {
+    if (site.symbol == nullptr) nameless.push_back(site);
+    return site.symbol == nullptr;
+  });
+  sites.insert(sites.end(), nameless.begin(), nameless.end());
   if (!std::ranges::is_sorted(sites, {}, key)) std::ranges::stable_sort(sites, {}, key);
   size_t kept = 0;
   for (const Site& site : sites) {
