@@ -12,8 +12,8 @@
 #include "analysis/sampled_state.h"
 #include "analysis/sums.h"
 #include "reader/format.h"
+#include "reader/parallel.h"
 #include "reader/walk.h"
-#include "symbols/parallel.h"
 
 namespace perfregs::detail {
 namespace {

@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "analysis/equal_span.h"
-#include "symbols/parallel.h"
+#include "reader/parallel.h"
 
 namespace perfregs::detail {
 namespace {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "reader/file_header.h"
+#include "reader/parallel.h"
 
 namespace perfregs::detail {
 namespace {
@@ -21,6 +22,8 @@ namespace {
 // is read, which bounds the memory.
 constexpr uint64_t kLargestResidentFile = 128 << 20;
 constexpr uint64_t kPopulateStep = 2 << 20;
+// Pages are given back in large strides, since each call interrupts the other threads.
+constexpr uint64_t kReleaseStride = 8 << 20;
 
 [[noreturn]] void fail(const std::string& what) { throw Error(what + ": " + std::strerror(errno)); }
 
@@ -99,7 +102,15 @@ InputFile::InputFile(const std::string& path, const Recording::ProgressHandler& 
 
 InputFile::~InputFile() {
   populator_ = {};
-  if (mapped_) munmap(const_cast<std::byte*>(bytes_.data()), bytes_.size());
+  if (!mapped_) return;
+  auto* const start = const_cast<std::byte*>(bytes_.data());
+  // Dropping the pages takes as long as reading them did, and munmap() would do it on one thread.
+  if (bytes_.size() <= kLargestResidentFile) {
+    in_parallel(bytes_.size() / kReleaseStride, default_threads(), [start](size_t n) {
+      madvise(start + n * kReleaseStride, kReleaseStride, MADV_DONTNEED);
+    });
+  }
+  munmap(start, bytes_.size());
 }
 
 void InputFile::map(int fd) {
@@ -134,11 +145,9 @@ void InputFile::check_size() const {
 }
 
 void InputFile::release(uint64_t begin, uint64_t end) const {
-  // Each madvise() call interrupts the other threads, so memory is released in whole strides, and
-  // only those that end within the range.
-  constexpr uint64_t kStride = 8 << 20;
-  begin -= begin % kStride;
-  end -= end % kStride;
+  // Only the strides that end within the range are released.
+  begin -= begin % kReleaseStride;
+  end -= end % kReleaseStride;
   if (mapped_ && begin < end && bytes_.size() > kLargestResidentFile) {
     madvise(const_cast<std::byte*>(bytes_.data()) + begin, end - begin, MADV_DONTNEED);
   }

@@ -16,8 +16,8 @@
 #include <new>
 
 #include "perfregs/recording.h"
+#include "reader/parallel.h"
 #include "symbols/elf_file.h"
-#include "symbols/parallel.h"
 #include "symbols/read_file.h"
 
 namespace perfregs::detail {

@@ -18,7 +18,8 @@ inline void in_parallel(size_t count, unsigned threads, const std::function<void
   };
   std::vector<std::future<void>> helpers;
   for (size_t n = 1; n < std::min<size_t>(threads, count); ++n) {
-    helpers.push_back(std::async(std::launch::async, work));
+    // If no thread can be started, this one does all the work.
+    helpers.push_back(std::async(std::launch::async | std::launch::deferred, work));
   }
   work();
   for (auto& helper : helpers) helper.get();
