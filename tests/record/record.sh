@@ -84,7 +84,7 @@ await test ! -d /proc/$job
 sampled 'Ctrl-C ends it, and leaves a whole file' job.data known_registers
 
 is 'when the file cannot grow, the program runs on' \
-	"$(ulimit -f 64 && said -o full.data -F 1000 --trap invalid sh -c "$SUBJECTS/work known 700; $SUBJECTS/floats once")" \
+	"$(ulimit -f 256 && said -o full.data -F 1000 --trap invalid sh -c "$SUBJECTS/work known 700; $SUBJECTS/floats once")" \
 	'0 perf-regs: full.data: File too large; the recording stops here, and the program runs on
 ffc00000 01'
 sampled 'and what was written is whole' full.data known_registers

@@ -31,11 +31,14 @@ inline double milliseconds(clockid_t clock = CLOCK_MONOTONIC) {
   return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
 }
 
-// Repeats the work for this much of the thread's CPU time.
+// Repeats the work for this much of the thread's CPU time. That clock is read seldom, because on a
+// busy machine the call is where the thread loses its CPU, and so where the samples would fall.
 template <typename Work>
 __attribute__((always_inline)) inline void keep_at(double time, Work work) {
   const double end = milliseconds(CLOCK_THREAD_CPUTIME_ID) + time;
-  while (milliseconds(CLOCK_THREAD_CPUTIME_ID) < end) work();
+  for (double left = time; left > 0; left = end - milliseconds(CLOCK_THREAD_CPUTIME_ID)) {
+    for (const double next_look = milliseconds() + left; milliseconds() < next_look;) work();
+  }
 }
 
 __attribute__((always_inline)) inline void spin() {
