@@ -50,7 +50,8 @@ std::pair<std::string_view, std::string> explain_unseen(const Subject& subject, 
               "Record the event without :p, or use `perf regs record -- COMMAND`."};
     case Unseen::kFewSamples:
       return {"is in code that has too few samples",
-              "Record a longer run, or sample more often with `perf record -F HZ`."};
+              fmt::format("Record a longer run, or sample more often with `perf {}record -F HZ`.",
+                          by_recorder ? "regs " : "")};
     case Unseen::kOtherUnit:
       return {"runs on the x87 unit, as long double does",
               "No command can sample its registers; code that uses float or double on x86-64 "
