@@ -23,6 +23,7 @@ add_subject(deny deny.cc)
 add_subject(i386 i386.cc -m32 -msse2 -static -nostdlib -fno-pic -fno-stack-protector)
 add_subject(first.so plugin.cc -DPLUGIN=1)
 add_subject(second.so plugin.cc -DPLUGIN=2)
+add_subject(fast.so plugin.cc -DPLUGIN=3 -ffast-math)
 
 perfregs_add_test(recorder-test parts_test.cc recorder_test.cc session.cc)
 target_include_directories(recorder-test PRIVATE ../../src)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-// Two libraries of the same size, which differ in one constant.
+// Libraries of the same size, which differ in one constant.
 #include "subject.h"
 
 NAMED void plugin_work() {

@@ -61,6 +61,11 @@ NAMED void in_child() { spin(); }
 NAMED void after_exec() { spin(); }
 NAMED void innermost() { spin(); }
 
+NAMED void scale() {
+  float value = 1;
+  for (int n = 0; n < 100'000; ++n) asm volatile("mulss %0, %0" : "+x"(value));
+}
+
 NAMED void middle() {
   volatile char frame[5000];
   frame[0] = 0;
@@ -162,6 +167,16 @@ void plugins() {
   }
 }
 
+// One thread in three flushes denormals.
+void modes() {
+  const auto plain = [] { keep_at(100, scale); };
+  const pthread_t threads[] = {start_thread(plain), start_thread(plain), start_thread([] {
+                                 _mm_setcsr(0x9fc0);
+                                 keep_at(100, scale);
+                               })};
+  for (const pthread_t thread : threads) join(thread);
+}
+
 void team() {
 #pragma omp parallel num_threads(4)
   keep_at(100, steady);
@@ -180,6 +195,7 @@ int main(int argc, char** argv) {
                {"after-exec", [] { keep_at(100, after_exec); }},
                {"brood", brood},
                {"plugins", plugins},
+               {"modes", modes},
                {"team", team},
                {"callers", outermost}});
 }
