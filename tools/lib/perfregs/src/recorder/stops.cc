@@ -156,6 +156,7 @@ bool Stops::on_trap(Thread& thread, const Gprs& gprs, Memory& memory) {
 bool Stops::finish_trap(Thread& thread, const Gprs& gprs) {
   const std::unique_ptr<Snapshot> snapshot = std::move(thread.trapped);
   const unsigned raised = thread.traps.end_step_over(true);
+  budget_.stepped(now());
   if (thread.rest_after_trap) thread.traps.rest(raised, now() + kSecond / options_.frequency / 2);
   if (raised != 0 && snapshot->time != 0 && !winding_down_) records_.trap(*snapshot, raised);
   const Process& process = *thread.process;

@@ -80,13 +80,14 @@ unsigned ThreadTraps::end_step_over(bool stepped) {
 }
 
 // The first hits of each instruction are free. Later ones share an allowance, and are recorded only
-// when that runs out, which shows that they go on.
+// when that runs out, which shows that they go on. On a busy machine each stop waits for a CPU, so
+// a hit costs more of the allowance there.
 TrapBudget::Verdict TrapBudget::judge(uint64_t image, uint64_t ip, uint64_t time) {
   constexpr unsigned kFreeHits = 16;
   constexpr size_t kMaxPlaces = 1 << 16;
-  constexpr uint64_t kTimePerHit = kMillisecond;
-  constexpr uint64_t kBurst = 4096 * kTimePerHit;
+  constexpr uint64_t kBurst = 4 * kSecond;
   ++traps_;
+  judged_at_ = time;
   if (hits_.size() == kMaxPlaces) hits_.clear();
   unsigned& hits = hits_[ip ^ image << 47];
   if (hits < kFreeHits) {
@@ -97,9 +98,12 @@ TrapBudget::Verdict TrapBudget::judge(uint64_t image, uint64_t ip, uint64_t time
   if (spent) {
     ++rests_;
   } else {
-    paid_until_ = std::max(paid_until_, time) + kTimePerHit;
+    const uint64_t cost = std::clamp(20 * step_time_, kMillisecond, 100 * kMillisecond);
+    paid_until_ = std::max(paid_until_, time) + cost;
   }
   return {.record = spent, .rest = spent};
 }
+
+void TrapBudget::stepped(uint64_t time) { step_time_ = time - judged_at_; }
 
 }  // namespace perfregs::detail::recorder

@@ -58,12 +58,16 @@ class TrapBudget {
 
   // `image` tells the address spaces apart.
   Verdict judge(uint64_t image, uint64_t ip, uint64_t time);
+  // The trap that was judged last has been stepped over.
+  void stepped(uint64_t time);
 
   uint64_t traps() const { return traps_; }
   uint64_t rests() const { return rests_; }
 
  private:
   std::unordered_map<uint64_t, unsigned> hits_;
+  uint64_t judged_at_ = 0;
+  uint64_t step_time_ = 0;
   uint64_t paid_until_ = 0;
   uint64_t traps_ = 0;
   uint64_t rests_ = 0;

@@ -4,6 +4,7 @@
 
 #include "recorder/permission.h"
 #include "recorder/records.h"
+#include "recorder/traps.h"
 #include "session.h"
 
 namespace perfregs::test {
@@ -32,6 +33,20 @@ TEST(Records, HoldZmmMasksAndExtendedGprs) {
   EXPECT_EQ(static_cast<uint32_t>(seen.masks.at(7)), 1144U);
   EXPECT_EQ(static_cast<uint32_t>(seen.gprs.at(x86::kR16 + 15)), 1080U);
   EXPECT_EQ(seen.gprs.at(x86::kMxcsr), 24U);
+}
+
+TEST(TrapBudget, EndsAFloodSoonHoweverSlowEachTrapIs) {
+  using recorder::kMicrosecond, recorder::kSecond;
+  for (const uint64_t stop : {10 * kMicrosecond, 500 * kMicrosecond, 4000 * kMicrosecond}) {
+    recorder::TrapBudget budget;
+    uint64_t time = 0;
+    for (; time < kSecond && !budget.judge(1, 0x1000, time).rest; time += 2 * stop) {
+      budget.stepped(time + stop);
+    }
+    EXPECT_LT(time, kSecond) << stop;
+    EXPECT_GT(budget.traps(), 16U);
+    EXPECT_FALSE(budget.judge(1, 0x2000, time).rest);
+  }
 }
 
 TEST(TracePolicy, NamesTheSettingThatIsInTheWay) {
