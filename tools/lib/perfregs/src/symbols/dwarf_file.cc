@@ -121,10 +121,14 @@ bool DwarfFile::open_in_place(const ElfFile& file) {
       status.st_mtime != file.status().st_mtime) {
     return false;
   }
-  Dwarf* dwarf = dwarf_begin(opened.fd(), DWARF_C_READ);
-  if (dwarf == nullptr) return false;
-  elf_cntl(dwarf_getelf(dwarf), ELF_C_FDREAD);
-  dwarf_.reset(dwarf);
+  decltype(dwarf_) dwarf(dwarf_begin(opened.fd(), DWARF_C_READ), dwarf_end);
+  // libdw passes over a section that it cannot unpack, and says nothing.
+  const auto is_lost = [](const ElfSection& section) {
+    return is_needed(section.name) && (section.header.sh_flags & SHF_COMPRESSED) != 0;
+  };
+  if (!dwarf || std::ranges::any_of(sections_of(dwarf_getelf(dwarf.get())), is_lost)) return false;
+  elf_cntl(dwarf_getelf(dwarf.get()), ELF_C_FDREAD);
+  dwarf_ = std::move(dwarf);
   return true;
 }
 

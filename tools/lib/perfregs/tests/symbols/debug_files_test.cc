@@ -71,6 +71,17 @@ TEST_F(DebugFiles, SplitDwarfIsRead) {
   EXPECT_EQ(warnings_, Names());
 }
 
+// The linker compresses only the sections that get smaller, so an old libdw opens part of the file.
+TEST_F(DebugFiles, SplitDwarfIsReadWhereSomeSectionsUseZstd) {
+  write("b.c", "static __attribute__((used)) int other(void) { return 0; }\n");
+  run("gcc -g -gsplit-dwarf -c b.c");
+  compile("gcc -gsplit-dwarf -Wl,--compress-debug-sections=zstd b.o b.o b.o b.o b.o b.o");
+  EXPECT_EQ(chain(), kChain);
+  compile("gcc -gsplit-dwarf -Wl,--compress-debug-sections=zstd");
+  EXPECT_EQ(chain(), kChain);
+  EXPECT_EQ(warnings_, Names());
+}
+
 TEST_F(DebugFiles, WithoutItsDwoASplitUnitStillHasLines) {
   compile("gcc -gsplit-dwarf");
   run("dwo=$(ls *.dwo) && rm $dwo && mkfifo $dwo");
