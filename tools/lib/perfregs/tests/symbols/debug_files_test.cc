@@ -254,5 +254,22 @@ TEST_F(DebugFiles, LibraryCodeIsPlacedOnTheLineThatUsedIt) {
   }
 }
 
+TEST_F(DebugFiles, ARustIntrinsicIsPlacedOnTheLineThatUsedIt) {
+  build("rustc -O -g --crate-type cdylib -C panic=abort", "a.rs", R"(#![no_std]
+    #[panic_handler] fn stop(_: &core::panic::PanicInfo) -> ! { loop {} }
+    #[no_mangle] #[allow(improper_ctypes_definitions)]
+    pub unsafe extern "C" fn hot(a: __m128) -> __m128 {
+      _mm_mul_ps(a, a)
+    }
+    use core::arch::x86_64::*;
+  )");
+  Binary& binary = load();
+  const uint64_t entry = address_of("hot");
+  EXPECT_THAT(frames_at(binary, entry),
+              ElementsAre(HasSubstr("::_mm_mul_ps sse.rs:"), testing::EndsWith("hot a.rs:5")));
+  const SourceLine line = binary.debug_info()->line_at(entry);
+  EXPECT_EQ(fmt::format("{}:{}", fs::path(line.file).filename().string(), line.line), "a.rs:5");
+}
+
 }  // namespace
 }  // namespace perfregs::test
