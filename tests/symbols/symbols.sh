@@ -8,4 +8,5 @@
 gtests symbols "$BUILD/tools/symbols-test"
 gtests 'new elfutils' env EXPECT_NEW_ELFUTILS=1 LD_LIBRARY_PATH="$BUILD/elfutils/usr/lib/x86_64-linux-gnu" \
 	"$BUILD/tools/symbols-test" --gtest_filter='DebugFiles.*'
+gtests command "$BUILD/tools/binaries-test"
 tap_done

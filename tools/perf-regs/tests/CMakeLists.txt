@@ -18,6 +18,12 @@ target_compile_definitions(commands-test PRIVATE COMMAND_PATH="$<TARGET_FILE:per
 target_link_libraries(commands-test PRIVATE perf-regs-commands perf-regs-fixtures)
 add_dependencies(commands-test perf-regs)
 
+perfregs_add_test(binaries-test binaries/binaries_test.cc)
+target_include_directories(binaries-test PRIVATE .)
+target_compile_definitions(binaries-test PRIVATE COMMAND_PATH="$<TARGET_FILE:perf-regs>")
+target_link_libraries(binaries-test PRIVATE perfregs-builder)
+add_dependencies(binaries-test perf-regs)
+
 # The tests compile this too, so that it keeps up with the library.
 add_library(fuzz-code OBJECT EXCLUDE_FROM_ALL fuzz/code.cc)
 target_link_libraries(fuzz-code PUBLIC perfregs-builder fmt::fmt)
