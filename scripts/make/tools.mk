@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 60
 build-tools = sh -c 'cmake -S $(TOP)/tools/$(or $(4),perf-regs) -B $(BUILD)/$(1) -G Ninja -DPERFREGS_WERROR=ON \
 	-DCMAKE_CXX_COMPILER_LAUNCHER=ccache $(2) && ninja -C $(BUILD)/$(1) -j$(JOBS) $(3)'
 
-.PHONY: tools tools-tests library-alone install bench-tools fuzzers fuzz-reader fuzz-elf fuzz-code
+.PHONY: tools tools-tests library-alone install bench-tools fuzzers fuzz-reader fuzz-elf fuzz-code fuzz-instruction
 
 tools: $(BUILD)/bin/perf-regs ## Build libperfregs and perf-regs alone
 
@@ -28,16 +28,17 @@ install: tools ## Install libperfregs and perf-regs under PREFIX
 bench-tools: tools stock-perf $(BUILD)/bin/perf $(BUILD)/bzImage $(BUILD)/bin/qemu-system-x86_64 examples
 	@scripts/bench-tools
 
+FUZZERS := reader elf code instruction
 FUZZ_OPTIONS := -DCMAKE_CXX_COMPILER=clang++ -DPERFREGS_TESTS=ON -DPERFREGS_FUZZ=ON
 
 fuzzers: | packages-tools packages-test
-	@$(STAGE) fuzzers $(call build-tools,fuzz,$(FUZZ_OPTIONS),reader-fuzzer elf-fuzzer code-fuzzer write-fixtures)
+	@$(STAGE) fuzzers $(call build-tools,fuzz,$(FUZZ_OPTIONS),$(FUZZERS:%=%-fuzzer) write-fixtures)
 
-# $(call fuzz,NAME,OPTIONS). With one CPU the library starts no threads, which would take most of the
-# time, as would the history that ASan keeps of the heap.
+# $(call fuzz,NAME,OPTIONS). Most of the time would otherwise go to starting threads on several CPUs, to
+# the history that ASan keeps of the heap, and to libFuzzer's weighing of rare features.
 fuzz = cd $(BUILD)/fuzz && ASAN_OPTIONS=quarantine_size_mb=4:malloc_context_size=0 \
 	$(STAGE) fuzz-$(1) taskset -c 0 ./$(1)-fuzzer $(1)-corpus -max_total_time=$(FUZZ_SECONDS) \
-	-timeout=60 -malloc_limit_mb=256 $(2) && tail -n 1 $(BUILD)/logs/fuzz-$(1).log
+	-entropic=0 -timeout=60 -malloc_limit_mb=256 $(2) && tail -n 1 $(BUILD)/logs/fuzz-$(1).log
 
 fuzz-reader: fuzzers ## Fuzz the perf.data reader for FUZZ_SECONDS
 	@mkdir -p $(BUILD)/fuzz/reader-corpus
@@ -48,10 +49,14 @@ fuzz-elf: fuzzers ## Fuzz the reading of symbols and DWARF for FUZZ_SECONDS
 	@scripts/fuzz-seeds elf $(BUILD)/fuzz/elf-corpus
 	@$(call fuzz,elf,)
 
-fuzz-code: fuzzers ## Fuzz the instruction decoder and the analysis for FUZZ_SECONDS
+fuzz-code: fuzzers ## Fuzz the analysis of a function for FUZZ_SECONDS
 	@scripts/fuzz-seeds code $(BUILD)/fuzz/code-corpus
-	@$(call fuzz,code,-max_len=512)
+	@$(call fuzz,code,-max_len=512 -use_counters=0)
+
+fuzz-instruction: fuzzers ## Fuzz the meaning of single instructions for FUZZ_SECONDS
+	@scripts/fuzz-seeds instruction $(BUILD)/fuzz/instruction-corpus
+	@$(call fuzz,instruction,-max_len=16)
 
 ALL += tools
 BENCH += bench-tools
-FUZZ += fuzz-reader fuzz-elf fuzz-code
+FUZZ += $(FUZZERS:%=fuzz-%)

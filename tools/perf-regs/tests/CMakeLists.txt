@@ -24,12 +24,19 @@ target_compile_definitions(binaries-test PRIVATE COMMAND_PATH="$<TARGET_FILE:per
 target_link_libraries(binaries-test PRIVATE perfregs-builder)
 add_dependencies(binaries-test perf-regs)
 
-# The tests compile this too, so that it keeps up with the library.
+# The tests compile these too, so that they keep up with the library.
 add_library(fuzz-code OBJECT EXCLUDE_FROM_ALL fuzz/code.cc)
 target_link_libraries(fuzz-code PUBLIC perfregs-builder fmt::fmt)
-add_dependencies(tests fuzz-code)
+add_library(fuzz-instruction OBJECT EXCLUDE_FROM_ALL fuzz/instruction.cc)
+target_include_directories(fuzz-instruction PRIVATE ${perfregs_SOURCE_DIR}/src)
+target_link_libraries(fuzz-instruction PUBLIC perfregs)
+add_dependencies(tests fuzz-code fuzz-instruction)
 
 if(PERFREGS_FUZZ)
+  perfregs_fuzz_directories(perfregs reader symbols analysis lanes rules x86)
+  perfregs_fuzz_directories(perf-regs-commands perf-regs dump info report)
+  add_executable(instruction-fuzzer)
+  target_link_libraries(instruction-fuzzer PRIVATE fuzz-instruction -fsanitize=fuzzer)
   add_executable(code-fuzzer)
   target_link_libraries(code-fuzzer PRIVATE fuzz-code -fsanitize=fuzzer)
   add_executable(reader-fuzzer fuzz.cc)

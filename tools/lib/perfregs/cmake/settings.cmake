@@ -18,9 +18,30 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_compile_options(-Wall -Wextra $<$<BOOL:${PERFREGS_WERROR}>:-Werror>)
 if(PERFREGS_FUZZ)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-  add_compile_options(-O1 -gline-tables-only -fsanitize=fuzzer-no-link ${sanitizers})
+  # Tracing every comparison would halve the speed, and the seeds already have the magic numbers.
+  add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS ${sanitizers}
+    -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
   add_link_options(${sanitizers})
 endif()
+
+# perfregs_fuzz_directories(TARGET DIRECTORY...): compiles only these directories of the target, and
+# the files of each as one, as the linter reads them. Most of the time of an instrumented build goes to
+# the templates that the files share.
+function(perfregs_fuzz_directories target)
+  get_target_property(sources ${target} SOURCES)
+  get_target_property(base ${target} SOURCE_DIR)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${base})
+    cmake_path(GET source PARENT_PATH directory)
+    cmake_path(GET directory FILENAME group)
+    if(group IN_LIST ARGN)
+      set_property(SOURCE ${source} TARGET_DIRECTORY ${target} PROPERTY UNITY_GROUP ${group})
+    else()
+      set_property(SOURCE ${source} TARGET_DIRECTORY ${target} PROPERTY HEADER_FILE_ONLY ON)
+    endif()
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()
 
 find_package(fmt REQUIRED)
 if(PERFREGS_TESTS)

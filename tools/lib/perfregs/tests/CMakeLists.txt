@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 add_library(perfregs-builder STATIC EXCLUDE_FROM_ALL builder.cc)
-target_compile_options(perfregs-builder PRIVATE -O0)
+if(NOT PERFREGS_FUZZ)
+  target_compile_options(perfregs-builder PRIVATE -O0)
+endif()
 target_include_directories(perfregs-builder PUBLIC .)
 target_link_libraries(perfregs-builder PUBLIC perfregs PRIVATE PkgConfig::PERFREGS_DEPS)
 

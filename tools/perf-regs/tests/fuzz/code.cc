@@ -111,7 +111,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string bytes = test::record(choices, std::string(data + sizeof(choices), data + size),
                                          fmt::format("/proc/self/fd/{}", fd));
   Recording recording(std::as_bytes(std::span(bytes)));
-  const Report report = analyze(recording, {});
+  AnalysisOptions options;
+  options.symbols.symfs = "/";  // or it would look for the recorded process among the running ones
+  const Report report = analyze(recording, options);
   // The code must have been found, or nothing was decoded.
   if (recording.damaged() || report.functions.size() != 1 ||
       report.functions[0].function != "text") {
