@@ -102,7 +102,7 @@ std::map<size_t, size_t> pick_rows(const std::vector<Row>& rows, const Stakes& s
   std::map<size_t, double> hottest;
   for (const Row& row : rows) hottest[row.event] = std::max(hottest[row.event], row.weight);
 
-  std::map<size_t, size_t> places;
+  std::vector<size_t> chosen;
   std::map<size_t, size_t> taken;
   for (const size_t n : order) {
     const Stake stake = stake_of(n);
@@ -112,6 +112,14 @@ std::map<size_t, size_t> pick_rows(const std::vector<Row>& rows, const Stakes& s
     const bool fits = options.limit == 0 || taken[rows[n].event] < options.limit;
     if (!stake.must_stay && (cold || !fits)) continue;
     ++taken[rows[n].event];
+    chosen.push_back(n);
+  }
+  // A finding can name an instruction that no sample hit. Scripts expect a sampled one first.
+  std::ranges::stable_partition(chosen, [&](size_t n) { return rows[n].samples != 0; });
+
+  std::map<size_t, size_t> places;
+  for (const size_t n : chosen) {
+    const Stake stake = stake_of(n);
     if (stake.must_stay) places[n] = picked.size();
     Row& row = picked.emplace_back(rows[n]);
     row.at_stake = stake.samples;

@@ -138,6 +138,14 @@ TEST(Analysis, DenormalsCostLessOnAmd) {
   }
 }
 
+TEST(Analysis, SampledInstructionsComeBeforeOneThatOnlyAFindingNames) {
+  Scene scene;
+  scene.sample_at(at("scale_loop", 2), with({{0, all(kTiny)}, {1, all(kTiny)}}), 50);
+  const Report report = scene.analyze();
+  EXPECT_EQ(named(report).samples, 0);
+  EXPECT_EQ(report.instructions.at(0).samples, 50);
+}
+
 TEST(Analysis, ColdRowsCanBeLeftOut) {
   Scene scene;
   scene.sample("copy", {}, 300);
