@@ -204,6 +204,18 @@ std::vector<char> choose_whole(std::span<const Routine> routines, const Inputs& 
   return whole;
 }
 
+// The one block of the same loop that leads to this one, or kNone. The way into a loop is taken
+// too rarely to count.
+uint32_t usual_predecessor(std::span<const Block> blocks, uint32_t number) {
+  const Block& block = blocks[number];
+  const auto is_inside = [&](uint32_t other) { return blocks[other].loop == block.loop; };
+  if (block.open || std::ranges::count_if(block.predecessors, is_inside) != 1 ||
+      (!block.heads_loop && block.predecessors.size() != 1)) {
+    return kNone;
+  }
+  return *std::ranges::find_if(block.predecessors, is_inside);
+}
+
 void decode(Routine& routine, bool whole, const Event& event) {
   routine.body = whole ? whole_body(routine) : single_instructions(routine);
   if (!routine.body) return;
@@ -223,17 +235,22 @@ uint32_t Routine::step_of(const Site& site) const {
   return body && site.code == CodeStatus::kDecoded ? body->graph().step_at(site.address) : kNone;
 }
 
-// A timer's interrupt is taken after the instruction whose time it measures.
+// A timer's interrupt is taken after the instruction whose time it measures. So a sample at the top
+// of a block belongs to the block before, unless only this one has arithmetic to account for.
 uint32_t Routine::charged_block(const Site& site, const Event& attributes) const {
   const uint32_t step = step_of(site);
   if (step == kNone) return kNone;
   const uint32_t number = body->graph().block_of(step);
-  const std::span<const Block> blocks = body->graph().blocks();
-  const Block& block = blocks[number];
-  const bool just_entered = step == block.first && !site.after && !block.open &&
-                            block.predecessors.size() == 1 &&
-                            blocks[block.predecessors[0]].loop == block.loop;
-  return just_entered && !counts_executions(attributes) ? block.predecessors[0] : number;
+  if (step != body->graph().blocks()[number].first || site.after || counts_executions(attributes)) {
+    return number;
+  }
+  const uint32_t before = usual_predecessor(body->graph().blocks(), number);
+  if (before == kNone) return number;
+  const auto computes = [&](uint32_t block) {
+    const auto is_arithmetic = [](const Instruction& one) { return one.traits.float_arithmetic; };
+    return is_notable(block) && std::ranges::any_of(body->instructions(block), is_arithmetic);
+  };
+  return computes(number) && !computes(before) ? number : before;
 }
 
 bool Routine::is_notable(uint32_t block) const {

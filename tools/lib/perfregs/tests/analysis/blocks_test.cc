@@ -22,7 +22,7 @@ TEST(Blocks, ASampleAfterTheArithmeticNamesTheArithmetic) {
     EXPECT_EQ(
         std::tuple(report.findings[0].share, report.findings[0].at_stake, named(report).samples),
         std::tuple(1.0, 100, 0));
-    EXPECT_EQ(report.instructions.at(1).stores_previous_result, n == 2);
+    EXPECT_EQ(report.instructions.at(0).stores_previous_result, n == 2);
     EXPECT_EQ(report.unseen(), 0);
   }
 }
@@ -41,6 +41,20 @@ TEST(Blocks, AValueSurvivesAForkOnlyIfNeitherWayOverwritesIt) {
   const uint64_t join = at("forked_loop", 5);
   EXPECT_EQ(named(report_on(join, with({{0, all(kTiny)}}))).text, "vmulps ymm0, ymm2, ymm3");
   EXPECT_EQ(kinds(report_on(join, with({{1, all(kTiny)}}))), Kinds());
+}
+
+TEST(Blocks, ASampleAtTheTopOfTheOnlyBlockWithArithmeticCountsForIt) {
+  const Report report = report_on(at("guarded_loop", 2), with({{1, all(kTiny)}}));
+  ASSERT_EQ(kinds(report), Kinds{Kind::kDenormals});
+  EXPECT_EQ(report.findings[0].stake, 1);
+}
+
+// Go and unoptimised C test the condition in a block of its own.
+TEST(Blocks, ASampleAtTheTopOfALoopCountsForItsBody) {
+  const Report report = report_on(at("while_loop", 2), with());
+  const EventReport& event = report.events.at(0);
+  EXPECT_EQ(event.float_work.weight, event.weight);
+  EXPECT_EQ(report.unseen(), 1);
 }
 
 TEST(Blocks, NoValueSurvivesACall) {

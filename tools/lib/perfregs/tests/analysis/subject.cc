@@ -38,6 +38,8 @@ LOOP(quotient_loop, "movsd xmm0, [rsi]\nmovsd xmm1, [rdx]\ndivsd xmm0, xmm1\nmov
 LOOP(hidden_loop, "vmulps ymm1, ymm2, [rdi]\nvmovups [rsi], ymm1\nvmovups ymm1, [rdx]");
 LOOP(copied_loop, "movaps xmm2, xmm1\nmulps xmm2, xmm3\nmovaps [rdi], xmm2");
 LOOP(unrolled_loop, ".rept 200\nvmulps ymm1, ymm2, ymm3\n.endr");
+LOOP(guarded_loop, "kortestw k1, k1\njz 2f\nvmulps ymm0, ymm1, ymm2\n2:");
+AT_OFFSET_1(while_loop, "jmp 2f\n1:\nmulsd xmm0, [rsi]\n2:\ndec rcx\njnz 1b");
 LOOP(forked_loop,
      "vmulps ymm0, ymm2, ymm3\nvmulps ymm1, ymm4, ymm5\ntest eax, eax\njz 2f\n"
      "vmovups ymm1, [rsi]\n2:\nvmovups [rdi], ymm0");
