@@ -12,9 +12,8 @@ BIN=$SCRATCH/bin
 LINE=$(grep -n 'level\[channel\] +' "$TOP/tools/perf-regs/examples/filter.cc" | cut -d: -f1)
 
 guest recordings --cpu sapphirerapids <<END
-WORKLOAD='sh both'
 echo '$BIN/filter 30 & echo \$! >pid; wait; exec $BIN/zeros 100' >both
-record two -e instructions:u,branches:u -c 1009 -m 8M --intr-regs=ax,ymm --timestamp-boundary
+run two perf record -N -o two.data -e instructions:u,branches:u -c 1009 -m 8M --intr-regs=ax,ymm sh both
 WORKLOAD='$BIN/filter 30'
 record filter -e instructions:u -c 1009 -m 4M --intr-regs=ax,ymm --buildid-mmap
 record skid -e instructions:upp -c 1009 --intr-regs=ax,ymm

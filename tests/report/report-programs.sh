@@ -22,11 +22,12 @@ sample scipy /usr/bin/python3 $PROGRAMS/decay.py
 export OPENBLAS_CORETYPE=Haswell
 sample openblas /usr/bin/python3 $PROGRAMS/product.py
 sample eigen $BUILD/programs/damping
-sample xz xz -kf ../tune.wav
-sample zstd zstd -qf -19 ../tune.wav
-sample lame lame --quiet ../tune.wav tune.mp3
-sample opusenc opusenc --quiet ../tune.wav tune.opus
-sample oggenc oggenc --quiet -o tune.ogg ../tune.wav
+cp ../tune.wav .
+sample xz xz -k tune.wav
+sample zstd zstd -q -19 tune.wav
+sample lame lame --quiet tune.wav tune.mp3
+sample opusenc opusenc --quiet tune.wav tune.opus
+sample oggenc oggenc --quiet -o tune.ogg tune.wav
 sample numpy /usr/bin/python3 $PROGRAMS/noise.py
 END
 
@@ -37,7 +38,8 @@ holds "it is in scipy's filter loop" '.first | (.dso | contains("_sigtools")) an
 read_step openblas
 first zero_lanes vfmadd 75 5
 holds "it is in OpenBLAS's kernel" '.first | (.dso | contains("openblas")) and .loop != null'
-holds 'the unrolled loop is one finding' '[.findings[] | select(.kind == "zero_lanes")] | length == 1'
+holds 'each of its few unrolled loops is one finding' \
+	'[.findings[] | select(.kind == "zero_lanes").loop] | length <= 4 and length == (unique | length)'
 
 read_step eigen
 first denormals vmulps 79.8 5

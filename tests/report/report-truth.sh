@@ -77,11 +77,16 @@ for precision in :u :upp; do
 	read_step narrow$precision
 	findings 'narrow_vectors mix'
 
-	for innocent in healthy harmless {nans,uppers,literal,narrow}clean; do
+	for innocent in healthy harmless {nans,uppers,narrow}clean; do
 		read_step "$innocent$precision"
 		findings ''
 		holds 'though the values in its lanes were seen' 'any(.functions[]; .denormal.samples >= 300)'
 	done
+
+	read_step literalclean$precision
+	findings ''
+	holds 'and the report says that it could not see the input, which is in memory' \
+		'.functions[0].samples >= 300 and .unseen > 0.9 and .unseen_reasons[0].reason == "in_memory"'
 done
 
 guest bochs --cpu bochs --with "$BUILD/examples/mask" <<END
