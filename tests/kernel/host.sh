@@ -4,6 +4,7 @@
 
 # shellcheck source=scripts/lib/tap.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/tap.sh"
+. "$TOP/scripts/lib/selftests.sh"
 . "$TOP/tests/kernel/runs.sh"
 
 fail_skips() {
@@ -11,27 +12,18 @@ fail_skips() {
 	return "${PIPESTATUS[0]}"
 }
 
-# KERNEL_WITHOUT_FLAGS names a kernel without CONFIG_PERF_SIMD_REGS_FLAGS, to test in place of ours.
-guest() {
-	local features=$1 options=$2 label command program script='set -f; cd /tmp'
-	shift 2
-	label=$(sed -E 's/--(cpu|model|append) //g; s/--smp /smp=/; s/--copy //' <<<"$options")
-
-	if [ -n "${KERNEL_WITHOUT_FLAGS-}" ]; then
-		features=${features/,flags/}
-		options+=" --kernel $KERNEL_WITHOUT_FLAGS"
-	fi
-
-	mkdir programs
-	cp "$BUILD"/selftests/perf_regs/exec_loop_{32,64} programs
-	for command; do
-		program=${command%% *}
-		strip -g -o "programs/$program" "$BUILD/selftests/perf_regs/$program"
-		script+="; ./$program -D -t ${TEST_TIMEOUT:-180} -m $features${command#"$program"}"
-	done
-
-	# From memory, since a page that is read from the host would take samples.
-	# shellcheck disable=SC2086 # several words
-	subtests "$label" fail_skips "$TOP/scripts/vm" $options -- sh -c "cp programs/* /tmp; $script"
-	rm -r programs
+# run_list FUNCTION: boots each guest that this function of runs.sh lists. KERNEL_WITHOUT_FLAGS names
+# a kernel without CONFIG_PERF_SIMD_REGS_FLAGS, to test in place of ours.
+run_list() {
+	local fields features options label
+	while IFS=$'\t' read -u 3 -ra fields; do
+		features=${fields[0]} options=${fields[1]}
+		label=$(sed -E 's/--(cpu|model|append) //g; s/--smp /smp=/; s/--copy //' <<<"$options")
+		if [ -n "${KERNEL_WITHOUT_FLAGS-}" ]; then
+			features=${features/,flags/}
+			options+=" --kernel $KERNEL_WITHOUT_FLAGS"
+		fi
+		subtests "$label" fail_skips \
+			run_selftests "$options" "-t ${TEST_TIMEOUT:-180} -m $features" "${fields[@]:2}"
+	done 3< <("$1")
 }

@@ -5,5 +5,5 @@
 # shellcheck source=tests/kernel/host.sh
 . "$(dirname "$0")/host.sh"
 
-runs_bochs
+run_list runs_bochs
 tap_done

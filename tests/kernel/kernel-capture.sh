@@ -5,5 +5,5 @@
 # shellcheck source=tests/kernel/host.sh
 . "$(dirname "$0")/host.sh"
 
-runs_capture
+run_list runs_capture
 tap_done

@@ -13,18 +13,14 @@ list() {
 	"$programs/$1" -l "${@:2}" | sed "s/^/$1: /"
 }
 
-# shellcheck disable=SC2317 # runs.sh calls it
-guest() {
-	local features=$1 command words
-	for command in "${@:3}"; do
-		read -ra words <<<"$command"
-		list "${words[0]}" -m "$features" "${words[@]:1}" | grep . || echo "$command" >>idle
-	done
-}
-
 touch idle
 for suite in $(compgen -A function runs_); do
 	"$suite"
+done | while IFS=$'\t' read -ra fields; do
+	for command in "${fields[@]:2}"; do
+		read -ra words <<<"$command"
+		list "${words[0]}" -m "${fields[0]}" "${words[@]:1}" | grep . || echo "$command" >>idle
+	done
 done | sort -u >run
 
 for program in "$programs"/{*_test,fuzz,soak}; do

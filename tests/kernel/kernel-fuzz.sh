@@ -5,5 +5,5 @@
 # shellcheck source=tests/kernel/host.sh
 . "$(dirname "$0")/host.sh"
 
-runs_fuzz
+run_list runs_fuzz
 tap_done

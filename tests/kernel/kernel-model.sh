@@ -5,5 +5,5 @@
 # shellcheck source=tests/kernel/host.sh
 . "$(dirname "$0")/host.sh"
 
-runs_model
+run_list runs_model
 tap_done

@@ -5,5 +5,5 @@
 # shellcheck source=tests/kernel/host.sh
 . "$(dirname "$0")/host.sh"
 
-runs_pebs
+run_list runs_pebs
 tap_done

@@ -1,12 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Which kselftests run in which guest. Each function is a suite, and each call
-# of "guest" a boot:
+# Which kselftests run in which guest. Each function runs_NAME prints the list of
+# one suite, with a line for each boot:
 #
-#   guest FEATURES 'OPTIONS OF scripts/vm' 'PROGRAM [-c CPU] [PATTERN...]'...
+#   boot FEATURES 'OPTIONS OF scripts/vm' 'PROGRAM [-c CPU] [PATTERN...]'...
 #
 # A program runs the tests that FEATURES can serve. If the guest turns out to
 # lack a feature the test skips, and here that is a failure.
+
+# The fields of a line are separated by tabs.
+boot() {
+	local IFS=$'\t'
+	echo "$*"
+}
 
 kernel=root,consent,tsc,tracefs,kprobe,uprobe,bpf,ia32,aesni,fail-nth,msr,flags
 smp=smp,hotplug,pm-test
@@ -24,37 +30,37 @@ bochs=$nopmu,zmm,avx512bw,shstk
 skid='--model skid=50'
 
 runs_capture() {
-	guest "$diamondrapids" "--cpu diamondrapids $skid" \
+	boot "$diamondrapids" "--cpu diamondrapids $skid" \
 		open_test layout_test values_test context_test leak_test rights_test sharing_test
-	guest "$amd" "--cpu amd $skid" \
+	boot "$amd" "--cpu amd $skid" \
 		open_test 'values_test counter*' 'step_test counter*' 'context_test counter* *KVM*' \
 		leak_test 'rights_test *KVM*' sharing_test
-	guest "$nopmu" '--cpu nopmu --append slub_debug=FZ' \
+	boot "$nopmu" '--cpu nopmu --append slub_debug=FZ' \
 		open_test layout_test 'values_test *ymm *state' step_test 'context_test cpu-clock*'
-	guest "$noxsaves" "--cpu diamondrapids $skid --append noxsaves" \
+	boot "$noxsaves" "--cpu diamondrapids $skid --append noxsaves" \
 		open_test layout_test 'values_test page-faults* counter* pebs?single* *saved?state' \
 		'context_test counter* *kernel_fpu_begin_mask'
-	guest "$kernel,pmu,intel,pebs,pdist" "--cpu sapphirerapids $skid --append noxsave" \
+	boot "$kernel,pmu,intel,pebs,pdist" "--cpu sapphirerapids $skid --append noxsave" \
 		open_test layout_test 'values_test page-faults* counter* pebs?single* *saved?state' \
 		'context_test counter* *kernel_fpu_begin_mask'
-	guest "$kernel,pmu,intel" "--cpu diamondrapids $skid --append noxsave" 'open_test precise*'
+	boot "$kernel,pmu,intel" "--cpu diamondrapids $skid --append noxsave" 'open_test precise*'
 }
 
 runs_bochs() {
-	guest "$bochs" '--cpu bochs' avx512_test 'values_test page-faults*' 'step_test *avx2*' \
+	boot "$bochs" '--cpu bochs' avx512_test 'values_test page-faults*' 'step_test *avx2*' \
 		'context_test cpu-clock:?[cs]*'
 }
 
 runs_pebs() {
 	local all=(step_test pebs_groups_test pebs_driver_test pebs_counts_test)
 
-	guest "$diamondrapids,$smp" "--cpu diamondrapids --smp 2 $skid --model offline=reset --model index-en=output" \
+	boot "$diamondrapids,$smp" "--cpu diamondrapids --smp 2 $skid --model offline=reset --model index-en=output" \
 		"${all[@]}" 'power_test hotplug* no*'
-	guest "$sapphirerapids,$smp" "--cpu sapphirerapids --smp 2 $skid --append pti=on" \
+	boot "$sapphirerapids,$smp" "--cpu sapphirerapids --smp 2 $skid --append pti=on" \
 		"${all[@]}" 'open_test precise* BTS*' 'layout_test pebs*' 'values_test pebs*' \
 		'context_test pebs*' 'leak_test pebs*' 'rights_test pebs*' 'sharing_test pebs*' \
 		'power_test [hn]*pebs*'
-	guest "$clearwaterforest" "--cpu clearwaterforest $skid --model split=random" \
+	boot "$clearwaterforest" "--cpu clearwaterforest $skid --model split=random" \
 		"${all[@]}" 'open_test precise*' 'values_test pebs*'
 
 	local cpu hybrid=()
@@ -64,13 +70,13 @@ runs_pebs() {
 			"pebs_counts_test -c $cpu pebs?large*")
 	done
 	# A second big core, since no event opens on a PMU whose CPUs are all offline.
-	guest "$pantherlake" "--cpu pantherlake --smp 3 $skid --model offline=reset" \
+	boot "$pantherlake" "--cpu pantherlake --smp 3 $skid --model offline=reset" \
 		"${hybrid[@]}" 'pebs_driver_test migration*' 'power_test -c 0 hotplug*pebs?large*' \
 		'power_test -c 1 hotplug*pebs?large*online'
 	# The 9p driver does not survive a suspend.
-	guest "$diamondrapids,$smp" "--cpu diamondrapids --smp 2 --copy $skid --model offline=reset" \
+	boot "$diamondrapids,$smp" "--cpu diamondrapids --smp 2 --copy $skid --model offline=reset" \
 		'power_test suspend*'
-	guest "$sapphirerapids,$smp" "--cpu sapphirerapids --smp 2 --copy $skid" 'power_test suspend*pebs*'
+	boot "$sapphirerapids,$smp" "--cpu sapphirerapids --smp 2 --copy $skid" 'power_test suspend*pebs*'
 }
 
 # Between them, these take every setting of what is not known about the hardware.
@@ -84,23 +90,23 @@ runs_model() {
 		for setting in $settings; do
 			options+=" --model $setting"
 		done
-		guest "$diamondrapids" "$options" \
+		boot "$diamondrapids" "$options" \
 			'values_test pebs*sides pebs*state pebs*stack' 'step_test pebs*xrstor* pebs:*' \
 			pebs_groups_test 'pebs_driver_test count* concurrent*' 'context_test pebs*32-bit*' \
 			pebs_counts_test
 	done
 
-	guest "$diamondrapids" "--cpu diamondrapids $skid --model shared=lowest" \
+	boot "$diamondrapids" "--cpu diamondrapids $skid --model shared=lowest" \
 		'pebs_driver_test *shared?record* *twins *apart' 'pebs_counts_test *shared* *twin'
-	guest "$sapphirerapids,pebs-counts" "--cpu sapphirerapids $skid --model pebs-format=6" \
+	boot "$sapphirerapids,pebs-counts" "--cpu sapphirerapids $skid --model pebs-format=6" \
 		pebs_counts_test 'pebs_driver_test count* concurrent*'
-	guest "$sapphirerapids" "--cpu sapphirerapids $skid --model shared=separate --model overflow-bit=kept --model pebs-delay=1" \
+	boot "$sapphirerapids" "--cpu sapphirerapids $skid --model shared=separate --model overflow-bit=kept --model pebs-delay=1" \
 		'step_test pebs*xrstor* pebs:*' 'pebs_driver_test count* concurrent*'
 
-	guest "$diamondrapids" "--cpu diamondrapids $skid --model corrupt=0.01" damage_test
-	guest "$diamondrapids" "--cpu diamondrapids $skid --model corrupt=0.01 --model split=random" damage_test
-	guest "$sapphirerapids" "--cpu sapphirerapids $skid --model corrupt=0.01" damage_test
-	guest "$diamondrapids,$smp" "--cpu diamondrapids --smp 2 $skid --model split=random" soak 'power_test kexec*'
+	boot "$diamondrapids" "--cpu diamondrapids $skid --model corrupt=0.01" damage_test
+	boot "$diamondrapids" "--cpu diamondrapids $skid --model corrupt=0.01 --model split=random" damage_test
+	boot "$sapphirerapids" "--cpu sapphirerapids $skid --model corrupt=0.01" damage_test
+	boot "$diamondrapids,$smp" "--cpu diamondrapids --smp 2 $skid --model split=random" soak 'power_test kexec*'
 }
 
 # The profiles that "make fuzz" takes in turn, too.
@@ -109,6 +115,6 @@ fuzzed_cpus=(diamondrapids sapphirerapids clearwaterforest pantherlake wildcatla
 runs_fuzz() {
 	local cpu
 	for cpu in "${fuzzed_cpus[@]}"; do
-		guest "$nopmu,$smp" "--cpu $cpu --smp 2 $skid" fuzz
+		boot "$nopmu,$smp" "--cpu $cpu --smp 2 $skid" fuzz
 	done
 }

@@ -4,17 +4,17 @@
 # Needs: guest qemu-test
 . "$(dirname "$0")/../../scripts/lib/tap.sh"
 
-# guest PROFILE CPUS XCR0 XSS FILTER
-guest() {
+# test_profile PROFILE CPUS XCR0 XSS FILTER
+test_profile() {
 	gtests "$1" "$TOP/scripts/vm" --cpu "$1" --smp "$2" -- \
 		env XCR0="$3" XSS="$4" "$BUILD/qemu-test/guest-test" --gtest_filter="$5"
 }
 
 # TCG translates atomics in another way for several CPUs.
-guest diamondrapids 2 0x802e7 0x8800 '-Svm.*'
-guest sapphirerapids 1 0x2e7 0x8800 '-Svm.*:Patching.*'
-guest clearwaterforest 1 0x207 0x8800 'Xsave.*:ShadowStack.*'
-guest amd 1 0x207 0 'Xsave.*:Retirement.*:Svm.*'
+test_profile diamondrapids 2 0x802e7 0x8800 '-Svm.*'
+test_profile sapphirerapids 1 0x2e7 0x8800 '-Svm.*:Patching.*'
+test_profile clearwaterforest 1 0x207 0x8800 'Xsave.*:ShadowStack.*'
+test_profile amd 1 0x207 0 'Xsave.*:Retirement.*:Svm.*'
 
 # monitor CPU [COMMAND]...: what a machine that never starts says to these.
 monitor() {
