@@ -21,6 +21,8 @@ struct state own_state, foreign_state;
 /* The state of a signal handler or of a guest */
 static struct state other_state;
 static const struct state initial_state;
+/* The state in which a signal handler starts */
+static struct state handler_state;
 static struct image own_image, foreign_image, other_image;
 static int go_pipe[2], done_pipe[2];
 static u64 start_ssp;
@@ -78,6 +80,22 @@ static void take_signal(int pid)
 	must(kill(pid, SIGUSR1));
 }
 
+/* This should be the default, but XRSTOR on Bochs 3.0 keeps the MXCSR of the interrupted code. */
+static void note_handler_mxcsr(int signal)
+{
+	u32 mxcsr;
+
+	asm volatile("stmxcsr %0" : "=m" (mxcsr));
+	handler_state.mxcsr_flips = mxcsr ^ DEFAULT_MXCSR;
+}
+
+static void find_handler_state(void)
+{
+	signal(SIGUSR1, note_handler_mxcsr);
+	image_load(&own_image);
+	take_signal(getpid());
+}
+
 static void play_signal(void)
 {
 	catch_with_image(SIGUSR1, &other_image);
@@ -88,11 +106,11 @@ static void check_signal(const struct sample *sample)
 {
 	check_ssp(sample);
 	if ((!sample_in_user(sample) || ip_within(sample->ip, handler_loading, handler_loaded)) &&
-	    (shows(sample, &initial_state) || shows(sample, &other_state)))
+	    (shows(sample, &handler_state) || shows(sample, &other_state)))
 		return;
 
 	if (ip_within(sample->ip, work_handler, handler_loaded))
-		require_state(sample, &sample->user, &initial_state);
+		require_state(sample, &sample->user, &handler_state);
 	else if (ip_within(sample->ip, handler_loaded, handler_end))
 		require_state(sample, &sample->user, &other_state);
 	else
@@ -238,6 +256,8 @@ pid_t scene_start(const struct scene *scene)
 	image_build(&own_image, &own_state);
 	image_fill(&other_image, &other_state, 2);
 	image_fill(&foreign_image, &foreign_state, 0xff);
+	if (scene == &scenes[SCENE_SIGNAL])
+		find_handler_state();
 
 	must(pipe2(go_pipe, O_CLOEXEC));
 	must(pipe2(done_pipe, O_CLOEXEC));
