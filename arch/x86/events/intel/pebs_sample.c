@@ -63,11 +63,13 @@ static bool entered_kernel(const struct pebs_record *record)
 /*
  * The record's mode flag is not trusted by itself, because no driver that has
  * run on silicon reads it. If it were wrong, 64-bit code would lose the upper
- * halves of its registers.
+ * halves of its registers. The registers are those after the instruction, which
+ * may be the kernel's return to 32-bit code, so the IP after it is what counts.
  */
 static bool in_32bit_code(const struct pebs_record *record)
 {
-	return unlikely(record->compat) && !upper_32_bits(record->ip) &&
+	return unlikely(record->compat) &&
+	       !upper_32_bits(record->gprs ? record->gprs->ip : record->ip) &&
 	       !user_64bit_mode(task_pt_regs(current));
 }
 
