@@ -81,7 +81,7 @@ runs_pebs() {
 
 # Between them, these take every setting of what is not known about the hardware.
 runs_model() {
-	local settings options setting
+	local settings options setting features
 	for settings in \
 		'split=random full=cut full-pmi=on shared=separate reload-extend=sign index-en=output base-align=size' \
 		'split=random threshold=exceeds overflow-bit=kept undefined=junk pebs-delay=1' \
@@ -90,7 +90,10 @@ runs_model() {
 		for setting in $settings; do
 			options+=" --model $setting"
 		done
-		boot "$diamondrapids" "$options" \
+		# The driver has no memory events for a model that it does not know.
+		features=$diamondrapids
+		[[ $settings != *fms=* ]] || features=${features/,mem-loads/}
+		boot "$features" "$options" \
 			'values_test pebs*sides pebs*state pebs*stack' 'step_test pebs*xrstor* pebs:*' \
 			pebs_groups_test 'pebs_driver_test count* concurrent*' 'context_test pebs*32-bit*' \
 			pebs_counts_test
