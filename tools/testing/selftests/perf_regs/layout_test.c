@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The bytes of a sample: sizes, order, narrowing and the old XMM bits. */
 #include "lib/harness.h"
+#include "lib/held.h"
 #include "lib/machine.h"
 #include "lib/source.h"
 #include "lib/work.h"
@@ -186,6 +187,17 @@ static void test_stack_dump(const struct variant *variant)
 		"%llu of %llu bytes of stack", sample.stack_used, sample.stack_size);
 }
 
+/* A dump of size 0 has no word for the used size. With one, the intr side would be out of place. */
+static void test_empty_stack_dump(const struct variant *variant)
+{
+	const struct source *source = variant->row;
+	struct perf_event_attr attr = source_widest_attr(source, INTR | USER);
+
+	attr.sample_type |= PERF_SAMPLE_STACK_USER;
+	attr.sample_stack_user = 0;
+	test_held(&attr, source, 1);
+}
+
 static u64 width_holding(unsigned int qword)
 {
 	return qword < 2 ? 2 : qword < 4 ? 4 : 8;
@@ -281,6 +293,7 @@ int main(int argc, char **argv)
 	add_for_source(test_stack_dump, SOURCE_PAGE_FAULTS, 0, "largest stack dump");
 	add_for_source(test_stack_dump, SOURCE_COUNTER, 0, "largest stack dump");
 	add_for_source(test_stack_dump, SOURCE_PEBS_SINGLE, 0, "largest stack dump");
+	add_for_source(test_empty_stack_dump, SOURCE_PAGE_FAULTS, 0, "empty stack dump");
 	add_for_source(test_narrow, SOURCE_PAGE_FAULTS, HAS_FLAGS, "narrow follows the values");
 	add_for_source(test_narrow, SOURCE_PEBS_LARGE, HAS_FLAGS, "narrow follows the values");
 	add_simple_test(test_narrow_sides, HAS_YMM | HAS_FLAGS,
