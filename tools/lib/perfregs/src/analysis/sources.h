@@ -34,7 +34,8 @@ class Sources {
  private:
   // Debug information is slow to open, and the second pass leaves the binaries alone meanwhile.
   Observations observe() {
-    auto opening = std::async(std::launch::async, [this] {
+    const auto policy = inputs.threads() > 1 ? std::launch::async : std::launch::deferred;
+    auto opening = std::async(policy, [this] {
       for (const Routine& routine : routines.list) {
         const bool shown = routine.detailed && routine.binary != nullptr;
         if (shown && inputs.options().source_lines) routine.binary->debug_info();
