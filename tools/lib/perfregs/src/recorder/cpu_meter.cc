@@ -65,7 +65,15 @@ uint64_t CpuMeter::claim(uint64_t tick, bool in_call) {
   }
   constexpr uint64_t kMostToCatchUp = 20 * kMillisecond;
   due_at_ = std::max(due_at_, use.ran - std::min(use.ran, kMostToCatchUp)) + period_;
+  claimed_at_ = use.ran;
   return use.ran - accounted_;
+}
+
+// A step costs the thread thousands of times what the instruction does.
+void CpuMeter::leave_out_steps() {
+  const uint64_t time = std::max(read_use().ran, claimed_at_) - claimed_at_;
+  accounted_ += time;
+  due_at_ += time;
 }
 
 uint64_t CpuMeter::asleep_since() {

@@ -32,6 +32,8 @@ class CpuMeter {
   uint64_t claim(uint64_t tick, bool in_call);
   // Time that was claimed but not spent goes to the next claim.
   void spend(uint64_t time) { accounted_ += time; }
+  // Leaves out the time since the last claim, which the thread has spent on our single steps.
+  void leave_out_steps();
   // A moment at which the sleep that the thread was woken from had begun.
   uint64_t asleep_since();
 
@@ -55,6 +57,7 @@ class CpuMeter {
   uint64_t changed_at_ = 0;
   unsigned still_polls_ = 0;
   uint64_t accounted_ = 0;
+  uint64_t claimed_at_ = 0;
   uint64_t due_at_ = 0;
   bool sampled_ = false;
 };

@@ -181,6 +181,8 @@ bool Stops::on_step(Thread& thread) {
     thread.meter.spend(steps->period);
     if (steps->done < options_.steps && can_step(thread, gprs, memory)) {
       plan_step(thread, gprs, memory, std::move(*steps));
+    } else {
+      thread.meter.leave_out_steps();
     }
   }
   return resume(thread, gprs);
