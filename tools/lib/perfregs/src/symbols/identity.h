@@ -26,6 +26,7 @@ struct FileId {
   // 0 if `file` is certainly another; otherwise higher the more of it agrees.
   unsigned likeness(const ElfFile& file) const;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted comparison
   auto operator<=>(const FileId&) const = default;
 };
 

@@ -30,6 +30,7 @@ Machine::Machine(const Recording& recording, const SymbolOptions& options)
 
 void Machine::gather_lines() {
   // A parent comes before its children.
+  // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile std::views::reverse
   for (auto image = images_.rbegin(); image != images_.rend(); ++image) {
     Image* parent = image->parent;
     if (parent == nullptr) continue;
