@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 60
 build-tools = sh -c 'cmake -S $(TOP)/tools/$(or $(4),perf-regs) -B $(BUILD)/$(1) -G Ninja -DPERFREGS_WERROR=ON \
 	-DCMAKE_CXX_COMPILER_LAUNCHER=ccache $(2) && ninja -C $(BUILD)/$(1) -j$(JOBS) $(3)'
 
-.PHONY: tools tools-tests library-alone install bench-tools fuzzers fuzz-reader fuzz-elf fuzz-code fuzz-instruction
+.PHONY: tools tools-tests library-alone install bench-tools bench-record fuzzers fuzz-reader fuzz-elf fuzz-code fuzz-instruction
 
 tools: $(BUILD)/bin/perf-regs ## Build libperfregs and perf-regs alone
 
@@ -27,6 +27,9 @@ install: tools ## Install libperfregs and perf-regs under PREFIX
 
 bench-tools: tools stock-perf $(BUILD)/bin/perf $(BUILD)/bzImage $(BUILD)/bin/qemu-system-x86_64 examples
 	@scripts/bench-tools
+
+bench-record: tools examples | packages-bench
+	@scripts/bench-record
 
 FUZZERS := reader elf code instruction
 FUZZ_OPTIONS := -DCMAKE_CXX_COMPILER=clang++ -DPERFREGS_TESTS=ON -DPERFREGS_FUZZ=ON
@@ -58,5 +61,5 @@ fuzz-instruction: fuzzers ## Fuzz the meaning of single instructions for FUZZ_SE
 	@$(call fuzz,instruction,-max_len=16)
 
 ALL += tools
-BENCH += bench-tools
+BENCH += bench-tools bench-record
 FUZZ += $(FUZZERS:%=fuzz-%)
