@@ -25,12 +25,12 @@ target_link_libraries(binaries-test PRIVATE perfregs-builder)
 add_dependencies(binaries-test perf-regs)
 
 # The tests compile these too, so that they keep up with the library.
-add_library(fuzz-code OBJECT EXCLUDE_FROM_ALL fuzz/code.cc)
-target_link_libraries(fuzz-code PUBLIC perfregs-builder fmt::fmt)
-add_library(fuzz-instruction OBJECT EXCLUDE_FROM_ALL fuzz/instruction.cc)
-target_include_directories(fuzz-instruction PRIVATE ${perfregs_SOURCE_DIR}/src)
-target_link_libraries(fuzz-instruction PUBLIC perfregs)
-add_dependencies(tests fuzz-code fuzz-instruction)
+foreach(name code instruction)
+  add_library(fuzz-${name} OBJECT EXCLUDE_FROM_ALL fuzz/${name}.cc)
+  target_include_directories(fuzz-${name} PRIVATE ${perfregs_SOURCE_DIR}/src)
+  target_link_libraries(fuzz-${name} PUBLIC perfregs-builder fmt::fmt)
+  add_dependencies(tests fuzz-${name})
+endforeach()
 
 if(PERFREGS_FUZZ)
   perfregs_fuzz_directories(perfregs reader symbols analysis lanes rules x86)
