@@ -18,9 +18,9 @@ $(BUILD)/bin/perf-regs: $(shell find $(TOP)/tools/perf-regs $(TOP)/tools/lib/per
 tools-tests: tools | packages-test
 	@$(STAGE) tools-tests $(call build-tools,tools,-DPERFREGS_TESTS=ON,tests)
 
-# The flags are those of tools-tests, so ccache has every object.
-library-alone: tools-tests
-	@$(STAGE) library-alone $(call build-tools,library,-DPERFREGS_TESTS=ON,reader-test,lib/perfregs)
+# Without optimisation, since only the build itself is under test.
+library-alone: | packages-tools packages-test
+	@$(STAGE) library-alone $(call build-tools,library,-DPERFREGS_TESTS=ON -DCMAKE_BUILD_TYPE=None,reader-test,lib/perfregs)
 
 install: tools ## Install libperfregs and perf-regs under PREFIX
 	@cmake --install $(BUILD)/tools --prefix '$(abspath $(PREFIX))'

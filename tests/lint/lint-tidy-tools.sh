@@ -2,13 +2,16 @@
 # SPDX-License-Identifier: GPL-2.0
 # clang-tidy for libperfregs and perf-regs. Nearly all its time goes to the standard headers, so the
 # files of a directory are linted as one, and their private names must differ.
-# Needs: tools-tests
+# Needs: packages-tools
 . "$(dirname "$0")/../../scripts/lib/lint.sh"
+
+check 'CMake lists the flags of each file' cmake -S "$TOP/tools/perf-regs" -B "$SCRATCH/flags" -G Ninja \
+	-DPERFREGS_WERROR=ON -DPERFREGS_TESTS=ON -DPERFREGS_UNITY=OFF
 
 # together NAME FILE...: with the flags of the first file, and those that the examples need.
 together() {
 	local others=("${@:3}")
-	check "clang-tidy $1" clang-tidy --quiet -p "$BUILD/tools" --checks=-bugprone-suspicious-include \
+	check "clang-tidy $1" clang-tidy --quiet -p "$SCRATCH/flags" --checks=-bugprone-suspicious-include \
 		--extra-arg={-mavx2,-mfma} "${others[@]/#/--extra-arg=-include$TOP/}" "$2"
 }
 

@@ -33,6 +33,7 @@ target_link_libraries(perf-regs-commands PUBLIC perfregs fmt::fmt)
 add_subdirectory(annotate)
 add_subdirectory(diff)
 add_subdirectory(report)
+perfregs_unite(perf-regs-commands)
 
 find_package(CLI11 REQUIRED)
 add_executable(perf-regs main.cc huge_pages.cc)

@@ -25,6 +25,7 @@ add_subdirectory(src/reader)
 add_subdirectory(src/symbols)
 add_subdirectory(src/analysis)
 add_subdirectory(src/recorder)
+perfregs_unite(perfregs)
 
 if(PERFREGS_TESTS)
   add_subdirectory(tests)

@@ -33,8 +33,9 @@ foreach(name code instruction)
 endforeach()
 
 if(PERFREGS_FUZZ)
-  perfregs_fuzz_directories(perfregs reader symbols analysis lanes rules x86)
-  perfregs_fuzz_directories(perf-regs-commands perf-regs dump info report)
+  # Instrumented code is slow to compile, so leave out what no fuzzer reaches.
+  perfregs_unite(perfregs reader symbols analysis lanes rules x86)
+  perfregs_unite(perf-regs-commands perf-regs dump info report)
   add_executable(instruction-fuzzer)
   target_link_libraries(instruction-fuzzer PRIVATE fuzz-instruction -fsanitize=fuzzer)
   add_executable(code-fuzzer)

@@ -4,6 +4,7 @@ include_guard()
 
 option(PERFREGS_WERROR "Treat warnings as errors" OFF)
 option(PERFREGS_TESTS "Define the test programs, which the target `tests` builds" OFF)
+option(PERFREGS_UNITY "Compile the files of a directory as one, which makes a first build much faster" ON)
 option(PERFREGS_FUZZ "Instrument everything for libFuzzer, with clang" OFF)
 
 include(GNUInstallDirs)
@@ -24,23 +25,23 @@ if(PERFREGS_FUZZ)
   add_link_options(${sanitizers})
 endif()
 
-# perfregs_fuzz_directories(TARGET DIRECTORY...): compiles only these directories of the target, and
-# the files of each as one, as the linter reads them. Most of the time of an instrumented build goes to
-# the templates that the files share.
-function(perfregs_fuzz_directories target)
+# perfregs_unite(TARGET [DIRECTORY...]): compiles the files of each directory as one, as the linter reads
+# them, since most of the time goes to the headers and templates that they share. If directories are
+# named, the others are not compiled at all.
+function(perfregs_unite target)
   get_target_property(sources ${target} SOURCES)
   get_target_property(base ${target} SOURCE_DIR)
   foreach(source IN LISTS sources)
     cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${base})
     cmake_path(GET source PARENT_PATH directory)
     cmake_path(GET directory FILENAME group)
-    if(group IN_LIST ARGN)
+    if(NOT ARGN OR group IN_LIST ARGN)
       set_property(SOURCE ${source} TARGET_DIRECTORY ${target} PROPERTY UNITY_GROUP ${group})
     else()
       set_property(SOURCE ${source} TARGET_DIRECTORY ${target} PROPERTY HEADER_FILE_ONLY ON)
     endif()
   endforeach()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${PERFREGS_UNITY} UNITY_BUILD_MODE GROUP)
 endfunction()
 
 find_package(fmt REQUIRED)
@@ -56,6 +57,7 @@ function(perfregs_add_test name)
   add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE perfregs fmt::fmt GTest::gmock GTest::gtest_main)
+  perfregs_unite(${name})
   add_dependencies(tests ${name})
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
