@@ -11,7 +11,10 @@ constexpr size_t kCount = 4096;
 using Coefficients = std::array<float, 8>;
 
 KERNEL void copy_coefficients(const Coefficients& from, Coefficients& to, bool clean) {
-  asm volatile("vmovups %1, %%ymm15\nvmovups %%ymm15, %0" : "=m"(to) : "m"(from) : "xmm15");
+  asm volatile("vmovups (%0), %%ymm15\nvmovups %%ymm15, (%1)"
+               :
+               : "r"(from.data()), "r"(to.data())
+               : "xmm15", "memory");
   if (clean) asm volatile("vzeroupper");
 }
 

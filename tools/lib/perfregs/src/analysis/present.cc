@@ -115,7 +115,7 @@ std::map<size_t, size_t> pick_rows(const std::vector<Row>& rows, const Stakes& s
     chosen.push_back(n);
   }
   // A finding can name an instruction that no sample hit. Scripts expect a sampled one first.
-  std::ranges::stable_partition(chosen, [&](size_t n) { return rows[n].samples != 0; });
+  std::ranges::stable_sort(chosen, {}, [&](size_t n) { return rows[n].samples == 0; });
 
   std::map<size_t, size_t> places;
   for (const size_t n : chosen) {
