@@ -68,8 +68,8 @@ std::shared_ptr<Process> Tracer::new_process(pid_t pid, pid_t parent) {
   return std::make_shared<Process>(pid, parent, ++images_);
 }
 
-Thread& Tracer::add_thread(pid_t tid, std::shared_ptr<Process> process) {
-  return threads_.try_emplace(tid, tid, std::move(process), period_, options_.traps).first->second;
+Thread& Tracer::add_thread(pid_t tid, const std::shared_ptr<Process>& process) {
+  return threads_.try_emplace(tid, tid, process, period_, options_.traps).first->second;
 }
 
 // A new task is taken on at its own first stop, which can come before its parent's.

@@ -31,7 +31,7 @@ class Tracer {
   bool let_go(uint64_t give_up_at);
 
  private:
-  Thread& add_thread(pid_t tid, std::shared_ptr<Process> process);
+  Thread& add_thread(pid_t tid, const std::shared_ptr<Process>& process);
   std::shared_ptr<Process> new_process(pid_t pid, pid_t parent);
   Thread& adopt(pid_t tid);
   Thread& replace_image(pid_t pid);

@@ -168,7 +168,9 @@ void flags() {
 
 void stopped_child() {
   const pid_t child = fork();
-  while (child == 0) spin();
+  if (child == 0) {
+    for (;;) spin();
+  }
   clockid_t clock = 0;
   clock_getcpuclockid(child, &clock);
   for (int round = 0; round < 10; ++round) {
