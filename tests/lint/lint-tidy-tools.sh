@@ -15,9 +15,14 @@ together() {
 		--extra-arg={-mavx2,-mfma} "${others[@]/#/--extra-arg=-include$TOP/}" "$2"
 }
 
+# A program, and a file that is built in place of others or with flags of its own.
+stands_alone() {
+	[[ $1 = */subjects/* || $1 = */unsupported.cc ]] || grep -qE '^int main|LLVMFuzzerTestOneInput' "$1"
+}
+
 declare -A directories
 for file in $(ours tools/{lib/perfregs,perf-regs}/'*.cc'); do
-	if grep -q '^int main' "$file"; then
+	if stands_alone "$file"; then
 		together "$file" "$file"
 	else
 		directories[${file%/*}]+=" $file"
