@@ -280,7 +280,12 @@ static void migrate(void)
 /* Parent and child take turns on the CPU, each with its own copy of the events. */
 static void fork_and_work(void)
 {
-	pid_t child = fork_helper();
+	pid_t child = fork();
+
+	/* A hybrid PMU refuses the child's copy of an event whose CPU is offline just now. */
+	if (child < 0 && machine_has(HAS_HYBRID) && (errno == ENOENT || errno == ENOMEM))
+		return;
+	must(child);
 
 	for (unsigned int i = 0; i < 2; i++) {
 		spin(5000);
