@@ -38,6 +38,7 @@ RegisterMask Body::read_after(uint32_t block) {
     }
   };
   go_on(block, {});
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
   for (size_t n = 0; n < paths.size(); ++n) {
     auto [next, written] = paths[n];
     for (const Instruction& instruction : instructions(next)) {

@@ -57,8 +57,8 @@ class LineFinder {
 
  private:
   template <typename Where>
-  static void put(SourceLine line, Where& where) {
-    where.source_file = std::move(line.file);
+  static void put(const SourceLine& line, Where& where) {
+    where.source_file = line.file;
     where.source_line = line.line;
   }
 

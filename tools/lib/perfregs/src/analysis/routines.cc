@@ -37,6 +37,7 @@ void load_binaries(const Inputs& inputs, const Census& census) {
   }
   busiest.erase(nullptr);
   std::vector<std::pair<double, const RegionCounts*>> jobs;
+  jobs.reserve(busiest.size());
   for (const auto& [binary, job] : busiest) jobs.push_back(job);
   std::ranges::sort(jobs, std::greater());
 

@@ -162,7 +162,8 @@ Whereabouts locate_value(const Numbering& numbering, const Numbering::Registers&
   }
   // Only vectors are followed through copies. A load's memory operand is then in a register too.
   if (use.in_memory() || use.file == RegisterFile::kVector) {
-    for (uint8_t number = 0; number < register_index(RegisterFile::kPredicate, 0); ++number) {
+    const auto vectors = static_cast<uint8_t>(register_index(RegisterFile::kPredicate, 0));
+    for (uint8_t number = 0; number < vectors; ++number) {
       if (holds(RegisterFile::kVector, number)) return {Whereabouts::Kind::kRegister, number};
     }
   }
