@@ -13,6 +13,14 @@ names() {
 	jq -r --arg pmu "$1" '[.[] | "\($pmu)/\(.EventName | ascii_downcase)/"] | join(",")' "$LISTS/$2.json"
 }
 
+# count_big STEP LIST: the job that counts a big core's events. perf puts all events with "topdown" in
+# their name into one group. Two of them fit only counter 0, so one of these gets a run of its own.
+count_big() {
+	local events apart=cpu_core/topdown.bad_spec_slots/
+	events=$(names cpu_core "$2")
+	echo "run $1 sh -c 'perf stat -x, -e ${events/$apart,/} true && perf stat -x, -e $apart true'"
+}
+
 # all_count NAME STEP LIST: the kernel took every event of the list.
 all_count() {
 	is "$1" "$(<"$2.status") $(grep -cE '^([0-9]+|<not counted>),' "$2.out")" "0 $(jq length "$LISTS/$3.json")"
@@ -76,7 +84,7 @@ is 'the default frequency among them' "$(batching frequency)" "batched: 0
 $SINGLE instructions:pp prevents it with: sampling by frequency (use -c), user registers in kernel samples (use :u)."
 
 guest novalake --cpu novalake <<END
-run big perf stat -x, -e $(names cpu_core novalake/coyote-cove) true
+$(count_big big novalake/coyote-cove)
 run small perf stat -x, -e $(names cpu_atom novalake/arctic-wolf) true
 run codes perf stat -vv -e mem_load_l2_miss_retired.l3_hit_same_cbb true
 PIN='taskset 2'
@@ -89,7 +97,7 @@ is 'an off-module event has its filter' "$(encodings codes 1)" '0x1d6 0xed000400
 is 'perf mem works on the small core' "$(levels mem)" "$L1_HITS"
 
 guest wildcatlake --cpu wildcatlake <<END
-run big perf stat -x, -e $(names cpu_core pantherlake/cougar-cove) true
+$(count_big big pantherlake/cougar-cove)
 run small perf stat -x, -e $(names cpu_atom pantherlake/darkmont) true
 run codes perf stat -vv -e cpu_core/br_inst_retired.far_branch/,cpu_core/ocr.demand_data_rd.l3_miss/ true
 run list perf list assists.fp
