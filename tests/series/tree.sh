@@ -123,7 +123,8 @@ is "the pinned release is taken, from either suite" "$(fetch bookworm:6.12.101-1
 like "or else the nearest" "$(fetch bookworm:6.12.{97,110}-1~deb12u1)" '^bookworm .*=6.12.97-1~deb12u1$'
 like "the newer of two" "$(fetch bookworm:6.12.{98,102}-1)" '=6.12.102-1$'
 like "but none below the range" "$(fetch bookworm:6.12.{94,120}-1)" '=6.12.120-1$'
-like "a mirror without one is named as the cause" "$(fetch trixie:6.12.94-1)" 'needs Linux 6.12.95 .* only: 6.12.94\.'
+like "a mirror without one is named as the cause" "$(failing fetch trixie:6.12.94-1)" \
+	'needs Linux 6.12.95 .* only: 6.12.94\.'
 mkdir -p "$CACHE/downloads"
 touch "$CACHE/downloads/linux-source-6.12_6.12.100-1_all.deb"
 like "a cached copy outlasts the mirror's" "$(fetch bookworm:6.12.101-1)" '/linux-source-6.12_6.12.100-1_all.deb$'
