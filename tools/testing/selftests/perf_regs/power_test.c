@@ -99,6 +99,21 @@ static void test_hotplug(const struct variant *variant)
 	sample_around(variant->row, take_removable_cpu(), replug);
 }
 
+/* The CPU's events stay detached, so a new sibling would outlive its leader unnoticed. */
+static void test_detached_leader(const struct variant *variant)
+{
+	struct perf_event_attr attr = base_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 1);
+	int cpu = take_removable_cpu();
+	struct event leader, sibling;
+
+	event_open_on(&leader, &attr, -1, cpu, NULL);
+	event_open_on(&sibling, &attr, -1, cpu, &leader);
+	replug(cpu);
+	require(syscall(SYS_perf_event_open, &attr, -1, cpu, leader.fd, 0) < 0,
+		"the sibling was accepted");
+	require_eq(errno, ENODEV);
+}
+
 /* A CPU is offline when the first event makes the driver allocate its buffers. */
 static void test_late_cpu(const struct variant *variant)
 {
@@ -237,6 +252,8 @@ int main(int argc, char **argv)
 		add_test(test_failed_open, needs | HAS_FAIL_NTH, source, NULL,
 			 "no memory: %s", source->name);
 	}
+	add_simple_test(test_detached_leader, HAS_ROOT | HAS_CONSENT | HAS_HOTPLUG,
+			"hotplug: a leader from before takes no new sibling");
 	add_simple_test(test_inherited_msrs,
 			HAS_ROOT | HAS_CONSENT | HAS_HOTPLUG | HAS_MSR | HAS_ARCH_PEBS,
 			"kexec: a CPU that starts with PEBS enabled");
