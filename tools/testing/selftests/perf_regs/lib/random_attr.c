@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sched.h>
 #include <time.h>
 #include <linux/hw_breakpoint.h>
 
@@ -63,6 +64,22 @@ u64 random_period(const struct perf_event_attr *attr)
 	return one_in(2) ? PERIOD : 1000 + random_below(20000);
 }
 
+/* On a debug kernel, looking into sysfs takes longer than opening the event. */
+static u32 core_type_of(int cpu)
+{
+	static u32 types[CPU_SETSIZE];
+
+	if (!types[cpu]) {
+		const char *pmu = core_pmu_of(cpu);
+
+		/* No hybrid PMU lists a CPU that is offline. */
+		if (!pmu)
+			return pmu_type(core_pmu());
+		types[cpu] = pmu_type(pmu);
+	}
+	return types[cpu];
+}
+
 static void choose_hardware_event(struct perf_event_attr *attr)
 {
 	/* Branches, loads, stores, load latency, slots, a top-down metric, offcore */
@@ -74,8 +91,7 @@ static void choose_hardware_event(struct perf_event_attr *attr)
 		PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES,
 		PERF_COUNT_HW_BRANCH_INSTRUCTIONS, PERF_COUNT_HW_BRANCH_MISSES,
 	};
-	const char *pmu = core_pmu_of(usable_cpu(random_below(nr_usable_cpus()))) ?: core_pmu();
-	u64 type = pmu_type(pmu);
+	u64 type = core_type_of(usable_cpu(random_below(nr_usable_cpus())));
 
 	if (one_in(4)) {
 		attr->type = type;
