@@ -277,13 +277,27 @@ static void migrate(void)
 		require_eq(errno, EINVAL);
 }
 
+static bool has_inherited_event(void)
+{
+	struct slot *slot;
+
+	for_each_in(slot, slots) {
+		if (slot->open && slot->event.attr.inherit)
+			return true;
+	}
+	return false;
+}
+
 /* Parent and child take turns on the CPU, each with its own copy of the events. */
 static void fork_and_work(void)
 {
 	pid_t child = fork();
 
-	/* A hybrid PMU refuses the child's copy of an event whose CPU is offline just now. */
-	if (child < 0 && machine_has(HAS_HYBRID) && (errno == ENOENT || errno == ENOMEM))
+	/*
+	 * The PMU judges the child's copies anew. A hybrid PMU refuses one whose CPU
+	 * is offline, and a group may have fitted only while a member was disabled.
+	 */
+	if (child < 0 && has_inherited_event() && is_refusal(errno))
 		return;
 	must(child);
 
