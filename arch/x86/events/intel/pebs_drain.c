@@ -290,7 +290,10 @@ int pebs_drain(struct pt_regs *iregs, struct perf_sample_data *data)
 	for_each_counter(idx, counters_to_update(&drain), left)
 		update_event(&drain, idx);
 
+	/* A call chain uses buffers that RCU protects, also in a drain outside the PMI. */
+	rcu_read_lock();
 	emit_samples(&drain, buffer, data);
+	rcu_read_unlock();
 
 	/*
 	 * The hardware may leave bytes of a later record unwritten. They must
