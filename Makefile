@@ -2,7 +2,11 @@
 # `make help` lists the targets. Each part of the project has its rules in scripts/make/.
 
 TOP := $(CURDIR)
-BUILD ?= $(TOP)/build
+# Each base of Linux has a build directory of its own.
+BASES := $(shell awk '/^[0-9]/ { print $$1 }' patches/linux/bases)
+BASE := $(firstword $(BASES))
+$(if $(filter $(BASES),$(BASE)),,$(error The series is not for Linux $(BASE); its bases are: $(BASES)))
+BUILD ?= $(TOP)/build$(addprefix -,$(filter-out $(firstword $(BASES)),$(BASE)))
 override BUILD := $(abspath $(BUILD))
 JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local

@@ -4,13 +4,9 @@
 TREE := scripts/tree
 .PHONY: linux-tree qemu-tree refresh linux-refresh qemu-refresh series check-series
 
-# The release that make builds, and the oldest one that the series applies to.
-LINUX_PINNED := 6.12.122
-LINUX_OLDEST := 6.12.122
-
 linux_SRC = $(LINUX_SRC)
 qemu_SRC = $(QEMU_SRC)
-linux_FETCH := scripts/fetch-linux $(LINUX_PINNED) $(LINUX_OLDEST)
+linux_FETCH := scripts/fetch-linux $(BASE)
 qemu_FETCH := scripts/debian source trixie qemu
 
 # .git/source holds the path that the base came from. A tree keeps its base

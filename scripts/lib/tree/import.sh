@@ -2,16 +2,18 @@
 # shellcheck shell=bash disable=SC2154 # scripts/tree sets the variables
 # Makes upstream's source the commit that the tag "base" names.
 
+# unpack_source SOURCE DIR [FILE...]: unpacks these files, or else all.
 unpack_source() {
-	local source=$1 dir=$2
+	local source=$1 dir=$2 files=("${@:3}")
+	local extract=(tar -x --no-same-owner --strip-components=1 -C "$dir" --wildcards --no-wildcards-match-slash)
 	mkdir "$dir"
 	if [ -d "$source" ]; then
-		tar -c --exclude=.git -C "$source" . | tar -x --no-same-owner -C "$dir"
+		tar -c --exclude=.git -C "$source" "${files[@]:-.}" | tar -x --no-same-owner -C "$dir"
 	elif [[ $source == *.deb ]]; then
 		dpkg-deb --fsys-tarfile "$source" | tar -xO --wildcards './usr/src/linux-source-*.tar.xz' |
-			xz -dT0 | tar -x --no-same-owner --strip-components=1 -C "$dir"
+			xz -dT0 | "${extract[@]}" "${files[@]/#/*/}"
 	else
-		tar -xf "$source" --no-same-owner --strip-components=1 -C "$dir"
+		"${extract[@]}" -f "$source" "${files[@]/#/*/}"
 	fi
 }
 

@@ -45,7 +45,7 @@ group_fixups() {
 
 # write_out TIP DIR
 write_out() {
-	local tip=$1 dir=$2 root before after commits commit patch path upstream_only
+	local tip=$1 dir=$2 root base before after commits commit patch path upstream_only
 	root=$(root_commit "$tip")
 	mkdir -p "$dir/$patches"
 	: >"$dir/$patches/series"
@@ -74,6 +74,8 @@ write_out() {
 		} >"$dir/$patches/$patch"
 		before=$after
 	done <"$work/groups"
+	base=$(base_of "$root")
+	share_patches "$dir" "$base"
 
 	off_tree read-tree "$tip"
 	off_tree checkout-index --stdin --prefix="$work/files/" <"$work/ours"
@@ -96,6 +98,15 @@ merge_file() {
 		die "$path was changed both here and in $tree; make the two agree. Nothing was written"
 }
 
+# An edit of a shared hunk leaves the old hunk to the other bases, which may need the edit too.
+note_if_for_other_base() {
+	local base=${1%/*}
+	base=${base#"$patches/"}
+	[[ $1 == "$patches"/*/* && $base != "$(base_of base)" && -e $work/new/$1 ]] || return 0
+	[ "$(wc -l <"$work/new/$1")" -le "$(wc -l 2>/dev/null <"$work/old/$1" || echo 0)" ] ||
+		echo "Note: ${1##*/} is unchanged for $base. If that base needs the edit too, make it with BASE=$base."
+}
+
 refresh() {
 	local path changed=()
 	[ -e "$tree/.git" ] || return 0
@@ -113,6 +124,7 @@ refresh() {
 		done < <(find "$work/old" "$work/new" -type f -printf '%P\n' | sort -u)
 
 		for path in "${changed[@]}"; do
+			note_if_for_other_base "$path"
 			if [ -e "$work/new/$path" ]; then
 				mkdir -p "$(dirname "$TOP/$path")"
 				mv "$work/new/$path" "$TOP/$path"
