@@ -12,8 +12,8 @@
 #include "evlist.h"
 #include "evsel.h"
 #include "header.h"
+#include "regs-compat.h"
 #include "regs-print.h"
-#include "sample.h"
 #include "session.h"
 #include "tests.h"
 #include "util/synthetic-events.h"
@@ -74,7 +74,7 @@ static int test__round_trip(struct test_suite *test __maybe_unused, int subtest 
 	TEST_ASSERT_VAL("parse", !parse(&good_record, &sample));
 	size = perf_event__sample_event_size(&sample, simd_attr.sample_type, 0);
 	perf_event__synthesize_sample((union perf_event *)&copy, simd_attr.sample_type, 0, &sample);
-	perf_sample__exit(&sample);
+	perf_sample__free_regs(&sample);
 
 	TEST_ASSERT_VAL("field after the user side", sample.data_src == 0xda7a);
 	TEST_ASSERT_VAL("field after the intr side", sample.phys_addr == 0xadd2);
@@ -88,7 +88,7 @@ static bool is_refused(const struct sample_record *record)
 	struct perf_sample sample;
 	int err = parse(record, &sample);
 
-	perf_sample__exit(&sample);
+	perf_sample__free_regs(&sample);
 	return err == -EFAULT;
 }
 
@@ -172,11 +172,13 @@ static int check_text(struct regs_dump *user, const struct regs_dump *intr)
 static int test__text(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	struct perf_sample sample;
+	struct regs_dump user;
 	int ret;
 
 	TEST_ASSERT_VAL("parse", !parse(&good_record, &sample));
-	ret = check_text(sample.user_regs, sample.intr_regs);
-	perf_sample__exit(&sample);
+	user = *perf_sample__regs(&sample, REGS_SIDE_USER);
+	ret = check_text(&user, perf_sample__regs(&sample, REGS_SIDE_INTR));
+	perf_sample__free_regs(&sample);
 	return ret;
 }
 

@@ -8,6 +8,8 @@
  *	u64 nr_pred, pred_qwords;
  *	u64 vectors[nr_vectors][vector_qwords];
  *	u64 predicates[nr_pred][pred_qwords];
+ *
+ * The callers handle abi and regs. The rest is the SIMD block.
  */
 #include <errno.h>
 #include <stdbool.h>
@@ -15,8 +17,8 @@
 #include <linux/bitops.h>
 #include <linux/perf_event.h>
 
+#include "regs-compat.h"
 #include "regs-dump.h"
-#include "sample.h"
 
 #define KNOWN_ABI_FLAGS \
 	(PERF_SAMPLE_REGS_ABI_32 | PERF_SAMPLE_REGS_ABI_64 | PERF_SAMPLE_REGS_ABI_SIMD)
@@ -72,28 +74,18 @@ static int parse_simd(struct simd_dump *simd, const __u64 **array, const void *e
 	return 0;
 }
 
-/* Point the zeroed @regs into the record at *@array, and move *@array past them. */
-int regs_dump__parse(struct regs_dump *regs, const struct perf_event_attr *attr,
-		     enum regs_side side, const __u64 **array, const void *end)
+/* Point one side of @sample at its SIMD block, if it has one, and move *@array past that. */
+int perf_sample__parse_simd(struct perf_sample *sample, const struct perf_event_attr *attr,
+			    enum regs_side side, const __u64 **array, const void *end)
 {
-	const u64 *abi = take(array, 1, end);
+	struct regs_dump *regs = (struct regs_dump *)perf_sample__regs(sample, side);
 
 	if (!regs)
-		return -ENOMEM;
-
-	/* An unknown flag may add data of unknown size, which hides all later fields. */
-	if (!abi || (*abi & ~KNOWN_ABI_FLAGS))
-		return -EFAULT;
-
-	regs->abi = *abi;
-	if (regs->abi == PERF_SAMPLE_REGS_ABI_NONE)
 		return 0;
 
-	regs->mask = side == REGS_SIDE_INTR ? attr->sample_regs_intr : attr->sample_regs_user;
-	regs->regs = (u64 *)take(array, hweight64(regs->mask), end);
-	if (!regs->regs)
+	/* An unknown flag may add data of unknown size, which hides all later fields. */
+	if (regs->abi & ~KNOWN_ABI_FLAGS)
 		return -EFAULT;
-
 	if (!(regs->abi & PERF_SAMPLE_REGS_ABI_SIMD))
 		return 0;
 
@@ -101,18 +93,33 @@ int regs_dump__parse(struct regs_dump *regs, const struct perf_event_attr *attr,
 	return parse_simd(regs->simd, array, end);
 }
 
-/* The bytes that regs_dump__synthesize() writes. @regs may be NULL. */
-size_t regs_dump__size(const struct regs_dump *regs)
+/* The banks of one side, or NULL if a sample of @type has no SIMD block there. */
+static const struct simd_dump *simd_block(const struct perf_sample *sample, u64 type,
+					  enum regs_side side)
 {
-	size_t nr = 1;
+	const struct regs_dump *regs;
 
-	if (regs && regs->abi)
-		nr += hweight64(regs->mask);
+	if (!(type & (side == REGS_SIDE_INTR ? PERF_SAMPLE_REGS_INTR : PERF_SAMPLE_REGS_USER)))
+		return NULL;
 
-	if (regs && (regs->abi & PERF_SAMPLE_REGS_ABI_SIMD)) {
+	regs = perf_sample__regs(sample, side);
+	return regs && (regs->abi & PERF_SAMPLE_REGS_ABI_SIMD) ? regs->simd : NULL;
+}
+
+/* The bytes that perf_sample__synthesize_simd() writes for both sides. */
+size_t perf_sample__simd_size(const struct perf_sample *sample, u64 type)
+{
+	size_t nr = 0;
+
+	for (int side = 0; side < REGS_NR_SIDES; side++) {
+		const struct simd_dump *simd = simd_block(sample, type, side);
+
+		if (!simd)
+			continue;
+
 		nr += SIMD_HEADER_QWORDS;
 		for (int bank = 0; bank < SIMD_NR_BANKS; bank++)
-			nr += regs->simd[bank].nr * regs->simd[bank].qwords;
+			nr += simd[bank].nr * simd[bank].qwords;
 	}
 	return nr * sizeof(u64);
 }
@@ -125,25 +132,21 @@ static __u64 *put(__u64 *array, const u64 *values, size_t nr)
 	return array + nr;
 }
 
-/* Write @regs, which may be NULL, and return the place of the next field. */
-__u64 *regs_dump__synthesize(const struct regs_dump *regs, __u64 *array)
+/* Write the SIMD block of one side, if it has one, and return the place of the next field. */
+__u64 *perf_sample__synthesize_simd(const struct perf_sample *sample, u64 type,
+				    enum regs_side side, __u64 *array)
 {
-	const struct simd_dump *simd;
+	const struct simd_dump *simd = simd_block(sample, type, side);
 
-	*array++ = regs ? regs->abi : PERF_SAMPLE_REGS_ABI_NONE;
-	if (!regs || !regs->abi)
+	if (!simd)
 		return array;
 
-	array = put(array, regs->regs, hweight64(regs->mask));
-	if (!(regs->abi & PERF_SAMPLE_REGS_ABI_SIMD))
-		return array;
-
-	for (simd = regs->simd; simd < regs->simd + SIMD_NR_BANKS; simd++) {
-		*array++ = simd->nr;
-		*array++ = simd->qwords;
+	for (int bank = 0; bank < SIMD_NR_BANKS; bank++) {
+		*array++ = simd[bank].nr;
+		*array++ = simd[bank].qwords;
 	}
-	for (simd = regs->simd; simd < regs->simd + SIMD_NR_BANKS; simd++)
-		array = put(array, simd->data, simd->nr * simd->qwords);
+	for (int bank = 0; bank < SIMD_NR_BANKS; bank++)
+		array = put(array, simd[bank].data, simd[bank].nr * simd[bank].qwords);
 
 	return array;
 }

@@ -6,7 +6,7 @@
 #include <linux/types.h>
 
 struct perf_event_attr;
-struct regs_dump;
+struct perf_sample;
 
 enum regs_side {
 	REGS_SIDE_INTR,
@@ -38,9 +38,10 @@ struct simd_dump {
 	const u64 *data;
 };
 
-int regs_dump__parse(struct regs_dump *regs, const struct perf_event_attr *attr,
-		     enum regs_side side, const __u64 **array, const void *end);
-size_t regs_dump__size(const struct regs_dump *regs);
-__u64 *regs_dump__synthesize(const struct regs_dump *regs, __u64 *array);
+int perf_sample__parse_simd(struct perf_sample *sample, const struct perf_event_attr *attr,
+			    enum regs_side side, const __u64 **array, const void *end);
+size_t perf_sample__simd_size(const struct perf_sample *sample, u64 type);
+__u64 *perf_sample__synthesize_simd(const struct perf_sample *sample, u64 type,
+				    enum regs_side side, __u64 *array);
 
 #endif /* __PERF_REGS_DUMP_H */
