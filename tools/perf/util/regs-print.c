@@ -3,13 +3,14 @@
  * The registers of a sample as text. Names depend on the recording alone, and
  * never on what the machine that prints them has.
  */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdbool.h>
 #include <linux/kernel.h>
 
 #include "perf_regs.h"
+#include "regs-compat.h"
 #include "regs-print.h"
-#include "sample.h"
 #include "simd-regs.h"
 
 static int print_scalars(const struct regs_dump *regs, const char *arch, enum regs_style style,
@@ -113,4 +114,35 @@ int regs_dump__fprintf(const struct regs_dump *regs, const char *arch, enum regs
 		printed += print_bank(&regs->simd[bank], bank, arch, style, fp);
 
 	return printed;
+}
+
+/* For 'perf report -D': a side whose abi has PERF_SAMPLE_REGS_ABI_SIMD, with its heading. */
+void regs_dump__print_simd_side(const struct regs_dump *regs, const char *side, const char *arch)
+{
+	u64 abi = regs->abi & ~PERF_SAMPLE_REGS_ABI_SIMD;
+
+	printf("... %s regs: mask 0x%" PRIx64 " ABI %s\n", side, regs->mask,
+	       abi == PERF_SAMPLE_REGS_ABI_64 ? "64-bit SIMD" :
+	       abi == PERF_SAMPLE_REGS_ABI_32 ? "32-bit SIMD" : "unknown");
+	regs_dump__fprintf(regs, arch, REGS_STYLE_LINES, stdout);
+}
+
+/* Sets *@text to a string that the caller frees, or to NULL if the side has no registers. */
+int perf_sample__regs_tokens(const struct perf_sample *sample, enum regs_side side,
+			     const char *arch, char **text)
+{
+	const struct regs_dump *regs = perf_sample__regs(sample, side);
+	size_t size;
+	FILE *fp;
+
+	*text = NULL;
+	if (!regs || !regs->regs)
+		return 0;
+
+	fp = open_memstream(text, &size);
+	if (!fp)
+		return -ENOMEM;
+
+	regs_dump__fprintf(regs, arch, REGS_STYLE_TOKENS, fp);
+	return fclose(fp) ? -ENOMEM : 0;
 }

@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+#include "regs-dump.h"
+
 struct regs_dump;
 
 enum regs_style {
@@ -15,5 +17,8 @@ enum regs_style {
 
 int regs_dump__fprintf(const struct regs_dump *regs, const char *arch, enum regs_style style,
 		       FILE *fp);
+void regs_dump__print_simd_side(const struct regs_dump *regs, const char *side, const char *arch);
+int perf_sample__regs_tokens(const struct perf_sample *sample, enum regs_side side,
+			     const char *arch, char **text);
 
 #endif /* __PERF_REGS_PRINT_H */
