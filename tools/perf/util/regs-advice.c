@@ -8,6 +8,7 @@
 
 #include "debug.h"
 #include "env.h"
+#include "evlist.h"
 #include "evsel.h"
 #include "pmu.h"
 #include "pmus.h"
@@ -292,8 +293,7 @@ int evsel__regs_strerror(struct evsel *evsel, int err, char *msg, size_t size)
 	return advice.len;
 }
 
-/* For an event that has just been opened: say what its registers have cost it. */
-void evsel__warn_regs_fallback(struct evsel *evsel)
+static void evsel__warn_regs_fallback(struct evsel *evsel)
 {
 	struct perf_event_attr attr = evsel->core.attr;
 	bool skid = attr.sample_simd_regs_enabled & PERF_SAMPLE_SIMD_ALLOW_SKID;
@@ -326,4 +326,13 @@ void evsel__warn_regs_fallback(struct evsel *evsel)
 	else
 		pr_warning("%s: precise samples lack %s here; lowering the precision to %d, so IP and registers stay from one moment.\n",
 			   evsel__name(evsel), missing.text, evsel->core.attr.precise_ip);
+}
+
+/* For events that have just been opened: say what their registers have cost them. */
+void evlist__warn_regs_fallbacks(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel)
+		evsel__warn_regs_fallback(evsel);
 }

@@ -4,9 +4,10 @@
 
 #include <stddef.h>
 
+struct evlist;
 struct evsel;
 
-void evsel__warn_regs_fallback(struct evsel *evsel);
+void evlist__warn_regs_fallbacks(struct evlist *evlist);
 int evsel__regs_strerror(struct evsel *evsel, int err, char *msg, size_t size);
 
 #endif /* __PERF_REGS_ADVICE_H */

@@ -7,6 +7,7 @@
 
 #include "regs-dump.h"
 
+struct option;
 struct perf_event_attr;
 
 /**
@@ -61,5 +62,9 @@ bool regs_request__is_plain(const struct regs_request *request);
 bool regs_request__fits_legacy(const struct regs_request *request);
 void regs_request__encode(const struct regs_request *request, enum regs_encoding encoding,
 			  struct perf_event_attr *attr);
+
+/* Callbacks of options whose value is a struct record_opts. */
+int record_opts__parse_intr_regs(const struct option *opt, const char *list, int unset);
+int record_opts__parse_user_regs(const struct option *opt, const char *list, int unset);
 
 #endif /* __PERF_REGS_REQUEST_H */
