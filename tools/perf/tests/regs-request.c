@@ -7,9 +7,8 @@
 #include <linux/kernel.h>
 #include <dwarf-regs.h>
 
-#include "arch-tests.h"
 #include "perf_regs.h"
-#include "tests/tests.h"
+#include "tests.h"
 #include "util/debug.h"
 #include "util/evsel.h"
 #include "util/regs-request.h"
