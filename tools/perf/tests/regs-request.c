@@ -11,6 +11,7 @@
 #include "tests.h"
 #include "util/debug.h"
 #include "util/evsel.h"
+#include "util/regs-compat.h"
 #include "util/regs-request.h"
 
 #define WITHOUT_PEBS	PERF_REGS_MASK
@@ -174,7 +175,7 @@ static int test__attempts(struct test_suite *test __maybe_unused, int subtest __
 
 static int test__dwarf_numbers(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-#ifdef HAVE_DWARF_SUPPORT
+#ifdef HAVE_DWARF_REGS
 	static const struct {
 		const char *name;
 		int number;
@@ -188,12 +189,12 @@ static int test__dwarf_numbers(struct test_suite *test __maybe_unused, int subte
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		TEST_ASSERT_VAL(cases[i].name,
-				get_dwarf_regnum(cases[i].name, 0) == cases[i].number);
+				dwarf_regs__number(cases[i].name) == cases[i].number);
 
 	/* A probe can fetch from pt_regs alone. */
-	TEST_ASSERT_VAL("last fetchable", !strcmp(get_dwarf_regstr(15, EM_X86_64), "%r15"));
-	TEST_ASSERT_VAL("past the table", !get_dwarf_regstr(16, EM_X86_64));
-	TEST_ASSERT_VAL("R16", !get_dwarf_regstr(130, EM_X86_64));
+	TEST_ASSERT_VAL("last fetchable", !strcmp(dwarf_regs__name(15, EM_X86_64), "%r15"));
+	TEST_ASSERT_VAL("past the table", !dwarf_regs__name(16, EM_X86_64));
+	TEST_ASSERT_VAL("R16", !dwarf_regs__name(130, EM_X86_64));
 	return TEST_OK;
 #else
 	return TEST_SKIP;

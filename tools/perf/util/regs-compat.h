@@ -30,4 +30,15 @@ static inline void perf_sample__free_regs(struct perf_sample *sample)
 	free(__regs_dump_if_pointer(sample->user_regs, NULL));
 }
 
+/* 6.18 has another name for the build option, and its lookups take the flags of an ELF file. */
+#if defined(HAVE_LIBDW_SUPPORT)
+#define HAVE_DWARF_REGS
+#define dwarf_regs__number(name)	get_dwarf_regnum(name, EM_NONE, 0)
+#define dwarf_regs__name(nr, machine)	get_dwarf_regstr(nr, machine, 0)
+#elif defined(HAVE_DWARF_SUPPORT)
+#define HAVE_DWARF_REGS
+#define dwarf_regs__number(name)	get_dwarf_regnum(name, EM_NONE)
+#define dwarf_regs__name(nr, machine)	get_dwarf_regstr(nr, machine)
+#endif
+
 #endif /* __PERF_REGS_COMPAT_H */
