@@ -61,6 +61,7 @@ void evsel__config_regs(struct evsel *evsel, const struct regs_request *request)
 		return;
 
 	evsel->regs.request = *request;
+	evsel->regs.counts_guests = !evsel->core.attr.exclude_guest;
 	list_encodings(evsel);
 	use_encoding(evsel, 0);
 }

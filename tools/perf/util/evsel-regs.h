@@ -14,12 +14,14 @@ struct evsel;
  * @encodings: The ways to ask the kernel, best first.
  * @nr_encodings: How many there are.
  * @current: The one that is in the attr.
+ * @counts_guests: exclude_guest was clear before any fallback.
  */
 struct evsel_regs {
 	struct regs_request request;
 	enum regs_encoding encodings[3];
 	int nr_encodings;
 	int current;
+	bool counts_guests;
 };
 
 void evsel__config_regs(struct evsel *evsel, const struct regs_request *request);

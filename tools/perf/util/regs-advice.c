@@ -127,6 +127,17 @@ static void advice__switch_to(struct advice *advice, const char *event, u32 type
 	advice->attr = regs_probe__generic_event(type, config);
 }
 
+/* After EOPNOTSUPP, evsel__fallback() may have added the modifier H, which did not help. */
+static void advice__take_name(struct advice *advice, struct evsel *evsel)
+{
+	char *name = advice->event;
+	int len = scnprintf(name, sizeof(advice->event), "%s", evsel__name(evsel));
+
+	if (evsel->regs.counts_guests && advice->attr.exclude_guest && len > 2 &&
+	    name[len - 1] == 'H')
+		name[len - (name[len - 2] == ':' ? 2 : 1)] = '\0';
+}
+
 static void advice__drop_precision(struct advice *advice)
 {
 	char *in = advice->event + strlen(advice->event), *out;
@@ -276,7 +287,7 @@ int evsel__regs_strerror(struct evsel *evsel, int err, char *msg, size_t size)
 	if (err != EINVAL && err != EOPNOTSUPP && err != E2BIG && err != ENOENT)
 		return 0;
 
-	scnprintf(advice.event, sizeof(advice.event), "%s", evsel__name(evsel));
+	advice__take_name(&advice, evsel);
 	/* Every level was tried. */
 	if (evsel->precise_max)
 		advice.attr.precise_ip = 0;
