@@ -42,7 +42,7 @@ struct slot {
 };
 
 static struct totals {
-	u64 next_seed, tried, opened, samples, hotplugs;
+	u64 next_seed, tried, opened, samples, exact_samples, hotplugs;
 } *totals;
 
 static struct slot slots[NR_SLOTS];
@@ -61,6 +61,8 @@ static void check_sample(const struct slot *slot, const struct perf_event_header
 	struct sample sample;
 
 	add(&totals->samples, 1);
+	if (record->misc & PERF_RECORD_MISC_EXACT_IP)
+		add(&totals->exact_samples, 1);
 	if (slot->unknown_layout)
 		return;
 
@@ -397,9 +399,10 @@ static void test_fuzz(const struct variant *variant)
 				       totals->next_seed);
 	}
 
-	ksft_print_msg("seeds %llu-%llu: %llu of %llu events opened, %llu samples, %llu hotplugs\n",
-		       first_seed, totals->next_seed - 1, totals->opened, totals->tried,
-		       totals->samples, totals->hotplugs);
+	ksft_print_msg("seeds %llu-%llu: %llu of %llu events opened, %llu hotplugs\n", first_seed,
+		       totals->next_seed - 1, totals->opened, totals->tried, totals->hotplugs);
+	ksft_print_msg("%llu samples, of which %llu have an exact IP\n", totals->samples,
+		       totals->exact_samples);
 	require(wanted < DEFAULT_EVENTS || totals->samples, "no event gave a sample");
 	for (int i = 0; i < nr_usable_cpus(); i++)
 		require_working(usable_cpu(i));
