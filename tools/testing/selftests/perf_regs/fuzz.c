@@ -27,6 +27,9 @@
 #define STEPS_A_ROUND		80
 #define HOTPLUG_INTERVAL_US	1500000
 #define POLL_US			50000
+/* The keepers are absent for the start of each interval, which drifts against hotplug. */
+#define KEEPER_INTERVAL_US	3200000
+#define KEEPER_ABSENCE_US	200000
 /* This is more than any event counts in hours, and far less than a count that has wrapped. */
 #define MAX_COUNT		BIT_ULL(46)
 
@@ -371,6 +374,30 @@ static void require_working(int cpu)
 	test_in_step(&attr, 5);
 }
 
+/*
+ * The first software event of a kind patches the kernel's text, and so does the
+ * last one when it goes. Keepers are events of each kind that never run, and that
+ * spare the workers most of this.
+ */
+static void set_keepers(bool present)
+{
+	static int keepers[PERF_COUNT_SW_DUMMY + 1];
+	static bool were_present;
+
+	if (present == were_present)
+		return;
+	were_present = present;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(keepers); i++) {
+		struct perf_event_attr attr = base_attr(PERF_TYPE_SOFTWARE, i, 0);
+
+		if (present)
+			keepers[i] = must(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
+		else
+			must(close(keepers[i]));
+	}
+}
+
 static void test_fuzz(const struct variant *variant)
 {
 	int running = nr_usable_cpus(), cpu = removable_cpu(), status;
@@ -389,6 +416,7 @@ static void test_fuzz(const struct variant *variant)
 		}
 		usleep(POLL_US);
 		waited += POLL_US;
+		set_keepers(waited % KEEPER_INTERVAL_US >= KEEPER_ABSENCE_US);
 		if (waited % HOTPLUG_INTERVAL_US != 5 * POLL_US)
 			continue;
 
@@ -398,6 +426,7 @@ static void test_fuzz(const struct variant *variant)
 			ksft_print_msg("%llu events, up to seed %llu\n", totals->opened,
 				       totals->next_seed);
 	}
+	set_keepers(false);
 
 	ksft_print_msg("seeds %llu-%llu: %llu of %llu events opened, %llu hotplugs\n", first_seed,
 		       totals->next_seed - 1, totals->opened, totals->tried, totals->hotplugs);
