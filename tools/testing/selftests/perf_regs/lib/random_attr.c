@@ -12,6 +12,12 @@
 
 #define NS_PER_MS	1000000
 
+/*
+ * An emulator runs the kernel several times slower while it has to follow each
+ * of its branches or accesses. Of the events that could ask for that, one in this many does.
+ */
+#define KERNEL_DETAIL_ODDS	32
+
 /* The fields that cost little, and that leave a precise event batched */
 #define BATCHED_FIELDS	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | \
 			 PERF_SAMPLE_READ | PERF_SAMPLE_ID | PERF_SAMPLE_CPU |			  \
@@ -41,6 +47,23 @@ static u64 random_bits(void)
 static bool is_clock(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+static bool counts_branches_or_accesses(const struct perf_event_attr *attr)
+{
+	u8 code = attr->config;
+
+	switch (attr->type) {
+	case PERF_TYPE_SOFTWARE:
+	case PERF_TYPE_BREAKPOINT:
+		return false;
+	case PERF_TYPE_HW_CACHE:
+		return true;
+	case PERF_TYPE_HARDWARE:
+		return code == PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
+	default:
+		return code == 0xc4 || code == 0xcd || code == 0xd0;
+	}
 }
 
 u64 random_period(const struct perf_event_attr *attr)
@@ -135,12 +158,14 @@ static void choose_branches(struct perf_event_attr *attr)
 		PERF_SAMPLE_BRANCH_ANY_CALL, PERF_SAMPLE_BRANCH_COND, PERF_SAMPLE_BRANCH_CALL_STACK,
 	};
 	const u64 extras = PERF_SAMPLE_BRANCH_COUNTERS | PERF_SAMPLE_BRANCH_TYPE_SAVE |
-			   PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_KERNEL;
+			   PERF_SAMPLE_BRANCH_NO_CYCLES;
 
 	attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
 	attr->branch_sample_type = pick(filters) | PERF_SAMPLE_BRANCH_USER;
 	if (one_in(2))
 		attr->branch_sample_type |= random_bits() & extras;
+	if (one_in(KERNEL_DETAIL_ODDS))
+		attr->branch_sample_type |= PERF_SAMPLE_BRANCH_KERNEL;
 }
 
 static void choose_side(struct perf_event_attr *attr, u64 side)
@@ -220,7 +245,7 @@ struct perf_event_attr random_attr(const struct perf_event_attr *leader)
 	attr.inherit_stat = one_in(8);
 	attr.pinned = !leader && one_in(8);
 	attr.exclusive = !leader && one_in(30);
-	attr.exclude_kernel = !one_in(4);
+	attr.exclude_kernel = !one_in(counts_branches_or_accesses(&attr) ? KERNEL_DETAIL_ODDS : 4);
 	attr.exclude_user = !attr.exclude_kernel && one_in(4);
 	attr.exclude_guest = one_in(2);
 	attr.sample_id_all = one_in(2);
