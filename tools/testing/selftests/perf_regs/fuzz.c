@@ -253,10 +253,13 @@ static void control(struct slot *slot)
 	}
 }
 
-/* Each workload enables all our events, and disables them at its end. */
+/*
+ * spin() lets the events sample as they are. Each other workload enables them all
+ * and disables them at its end, which takes the kernel longer than the samples do.
+ */
 static void work(void)
 {
-	switch (random_below(6)) {
+	switch (random_below(24)) {
 	case 0:
 		stepping_run(&stepping, 1 + random_below(20000));
 		break;
