@@ -4,6 +4,7 @@
 #define _KERNEL_EVENTS_SIMD_H
 
 #include <linux/perf_event.h>
+#include <linux/perf_simd_compat.h>
 
 /* The state of sample data, so that it can be prepared a second time. */
 struct perf_sample_mark {
@@ -25,6 +26,13 @@ static inline void perf_sample_rewind(struct perf_sample_data *data, struct perf
 /* The fields of a sample that show the registers or the memory of a task */
 #define PERF_SAMPLE_TASK_STATE \
 	(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_STACK_USER)
+
+/* Does @attr sample a task's state in the kernel, for a user who may not sample the whole CPU? */
+static inline bool perf_sees_own_task_only(struct perf_event_attr *attr)
+{
+	return !attr->exclude_kernel && (attr->sample_type & PERF_SAMPLE_TASK_STATE) &&
+	       perf_allow_cpu_for(attr);
+}
 
 /* A tracepoint can fire in one task, and be delivered to the events of another. */
 static inline bool perf_may_see_current(const struct perf_event *event)

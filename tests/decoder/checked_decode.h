@@ -63,7 +63,7 @@ inline Decoded decode_all(Format format, std::span<const std::uint8_t> bytes) {
     const pebs_span used{start, rest.at};
     require(used.at < used.end, "each record takes room");
     require_within(record.mem, sizeof(pebs_mem), used);
-    require_within(record.gprs, sizeof(pebs_gprs), used);
+    require_within(record.gprs, sizeof(pebs_record_gprs), used);
     require_within(record.lbr, std::size_t{record.nr_lbr} * PEBS_LBR_ENTRY_SIZE, used);
     if (record.counted != 0)
       require_within(record.counts, 8 * std::size_t(std::popcount(record.counted)), used);

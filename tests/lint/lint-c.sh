@@ -4,10 +4,10 @@
 # Needs: kernel qemu-tree
 . "$(dirname "$0")/../../scripts/lib/lint.sh"
 
-# The PMU's boot line is made of continuations, and user space has other headers.
+# The PMU's boot line is made of continuations, user space has other headers, and the series has two bases.
 checkpatch() {
 	(cd "$BUILD/linux" && scripts/checkpatch.pl --show-types \
-		--ignore LOGGING_CONTINUATION,INCLUDE_LINUX,PREFER_DEFINED_ATTRIBUTE_MACRO "$@")
+		--ignore LOGGING_CONTINUATION,INCLUDE_LINUX,PREFER_DEFINED_ATTRIBUTE_MACRO,LINUX_VERSION_CODE,CONSTANT_COMPARISON "$@")
 }
 
 for file in $(ours "${KERNEL_C[@]}"); do
@@ -26,7 +26,8 @@ patch_has_no_error() {
 	grep '^total: 0 errors, ' "$SCRATCH/verdict"
 }
 commits=$(git -C "$BUILD/linux" log --reverse --format='%H %s' base..HEAD)
-is 'the tree has a commit for each patch' "$(grep -c . <<<"$commits")" "$(grep -c '^[^#]' patches/linux/series)"
+is 'the tree has a commit for each patch' "$(grep -c . <<<"$commits")" \
+	"$(base=$(make -sC "$BUILD/linux" kernelversion) && find patches/linux{,/"${base%.*}"} -maxdepth 1 -name '*.patch' -printf '%f\n' | sort -u | wc -l)"
 while read -r commit subject; do
 	check "checkpatch $subject" patch_has_no_error "$commit"
 done <<<"$commits"

@@ -17,6 +17,11 @@
 
 #define CAP_FORMAT_ARCH		0xf
 
+#define MSR_PEBS_BASE		0x3f4
+#define MSR_PEBS_INDEX		0x3f5
+/* A counter's CFG_C is this far behind the counter's own MSR. */
+#define CFG_C_OFFSET		3
+
 #define SUBLEAF_GROUPS		4
 #define SUBLEAF_COUNTERS	5
 
@@ -30,6 +35,9 @@
 
 #define CFG_C_RELOAD		GENMASK_ULL(31, 0)
 #define CFG_C_ENABLE		BIT_ULL(63)
+
+/* Precise distribution does not work with a shorter period. */
+#define PDIST_MIN_PERIOD	128
 
 /* Room for the largest record, and for one more before the PMI arrives. */
 #define BUFFER_SLACK		SZ_8K
@@ -59,9 +67,10 @@ static bool read_cap(struct arch_pebs_cap *cap)
 
 static unsigned int cfg_c_msr(int idx)
 {
-	if (idx < INTEL_PMC_IDX_FIXED)
-		return MSR_IA32_PMC_V6_GP0_CFG_C + idx * MSR_IA32_PMC_V6_STEP;
-	return MSR_IA32_PMC_V6_FX0_CFG_C + (idx - INTEL_PMC_IDX_FIXED) * MSR_IA32_PMC_V6_STEP;
+	unsigned int first = idx < INTEL_PMC_IDX_FIXED ? MSR_IA32_PMC_V6_GP0_CTR :
+							 MSR_IA32_PMC_V6_FX0_CTR;
+
+	return first + idx % INTEL_PMC_IDX_FIXED * MSR_IA32_PMC_V6_STEP + CFG_C_OFFSET;
 }
 
 static void set_cfg_c(int idx, u64 config)
@@ -94,31 +103,64 @@ static int arch_pebs_reboot(struct notifier_block *block, unsigned long action, 
 
 static struct notifier_block reboot_notifier = { .notifier_call = arch_pebs_reboot };
 
+/*
+ * These features need the MSRs PEBS_ENABLE or PEBS_DATA_CFG, which no longer
+ * exist. So does PEBS in a guest, which KVM offers only if pebs_ept is set.
+ */
+static void hide_ds_features(void)
+{
+	x86_pmu.intel_cap.pebs_baseline = 0;
+	x86_pmu.intel_cap.pebs_output_pt_available = 0;
+}
+
+/* Leaf 0xA lacks the newer counters and fields. A hybrid part gets them for each PMU. */
+static void __init read_counters(void)
+{
+	u32 general, fixed, unused;
+	union cpuid35_eax subleaves;
+	union cpuid35_ebx fields;
+
+	cpuid(ARCH_PERFMON_EXT_LEAF, &subleaves.full, &fields.full, &unused, &unused);
+	x86_pmu.config_mask = X86_RAW_EVENT_MASK |
+			      (fields.split.umask2 ? ARCH_PERFMON_EVENTSEL_UMASK2 : 0) |
+			      (fields.split.eq ? ARCH_PERFMON_EVENTSEL_EQ : 0);
+	if (!subleaves.split.cntr_subleaf)
+		return;
+
+	cpuid_count(ARCH_PERFMON_EXT_LEAF, ARCH_PERFMON_NUM_COUNTER_LEAF,
+		    &general, &fixed, &unused, &unused);
+	x86_pmu.cntr_mask64 = general;
+	x86_pmu.fixed_cntr_mask64 = fixed;
+}
+
+static void limit_period(struct perf_event *event, s64 *left)
+{
+	if (event->attr.precise_ip == 3)
+		*left = max_t(s64, *left, PDIST_MIN_PERIOD);
+}
+
 /* This ignores X86_FEATURE_PEBS, which stands for the DS form of PEBS that these CPUs lack. */
 bool __init arch_pebs_init(void)
 {
-	if (x86_pmu.intel_cap.pebs_format != CAP_FORMAT_ARCH || !read_cap(&x86_pmu.arch_pebs_cap))
+	if (x86_pmu.intel_cap.pebs_format != CAP_FORMAT_ARCH || !read_cap(arch_pebs_cap(NULL)))
 		return false;
 
-	x86_pmu.pebs = 1;
+	/* With this set, ds.c allocates the buffer. */
+	x86_pmu.ds_pebs = 1;
 	x86_pmu.arch_pebs = 1;
-	x86_pmu.pebs_prec_dist = !!x86_pmu.arch_pebs_cap.pdist;
+	x86_pmu.pebs_prec_dist = !!arch_pebs_cap(NULL)->pdist;
 	x86_pmu.pebs_capable = ~0ULL;
 	x86_pmu.pebs_aliases = NULL;
 	x86_pmu.pebs_buffer_size = PEBS_BUFFER_SIZE;
 	x86_pmu.pebs_record_size = ARCH_PEBS_UNIT;
+	x86_pmu.limit_period = limit_period;
 	x86_pmu.large_pebs_flags |= PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_TIME;
-	if (!(~x86_pmu.arch_pebs_cap.groups & ARCH_PEBS_COUNTS))
-		x86_pmu.large_pebs_flags |= PERF_SAMPLE_READ;
-	x86_pmu.flags |= PMU_FL_PEBS_ALL | PMU_FL_INSTR_LATENCY | PMU_FL_RETIRE_LATENCY;
-
-	/*
-	 * These features need the MSRs PEBS_ENABLE or PEBS_DATA_CFG, which no
-	 * longer exist. So does PEBS in a guest, which KVM offers only if
-	 * pebs_ept is set.
-	 */
-	x86_pmu.intel_cap.pebs_baseline = 0;
-	x86_pmu.intel_cap.pebs_output_pt_available = 0;
+	x86_pmu.flags |= PMU_FL_PEBS_ALL | PMU_FL_INSTR_LATENCY | PMU_FL_RETIRE_LATENCY |
+			 PMU_FL_DYN_CONSTRAINT;
+	set_pebs_ops(arch_pebs_enable, arch_pebs_disable);
+	hide_ds_features();
+	if (!boot_cpu_has(X86_FEATURE_HYBRID_CPU))
+		read_counters();
 
 	register_reboot_notifier(&reboot_notifier);
 	pr_cont("Architectural PEBS, ");
@@ -128,8 +170,12 @@ bool __init arch_pebs_init(void)
 /* A PMU offers only what all of its CPUs have. This also covers hybrid models without a table. */
 void arch_pebs_cpu_starting(struct cpu_hw_events *cpuc)
 {
-	struct arch_pebs_cap *shared = &hybrid(cpuc->pmu, arch_pebs_cap);
+	struct arch_pebs_cap *shared = arch_pebs_cap(cpuc->pmu);
 	struct arch_pebs_cap own;
+
+	/* The capabilities may have been read again. Auto counter reload would overwrite CFG_C. */
+	hide_ds_features();
+	hide_acr(cpuc->pmu);
 
 	/* A kernel that crashed has left its settings behind. */
 	reset_cpu(NULL);
@@ -146,7 +192,7 @@ void arch_pebs_cpu_starting(struct cpu_hw_events *cpuc)
 /* The counters that can run a precise event. */
 u64 arch_pebs_counters(struct perf_event *event)
 {
-	const struct arch_pebs_cap *cap = &hybrid(event->pmu, arch_pebs_cap);
+	const struct arch_pebs_cap *cap = arch_pebs_cap(event->pmu);
 
 	return event->attr.precise_ip == 3 ? cap->pdist : cap->counters;
 }
@@ -168,7 +214,7 @@ static void rewind_buffer(struct cpu_hw_events *cpuc)
 {
 	u64 threshold = wanted_threshold(cpuc);
 
-	wrmsrl(MSR_IA32_PEBS_INDEX, INDEX_ENABLE | FIELD_PREP(INDEX_THRESHOLD, threshold));
+	wrmsrl(MSR_PEBS_INDEX, INDEX_ENABLE | FIELD_PREP(INDEX_THRESHOLD, threshold));
 	__this_cpu_write(loaded_threshold, threshold);
 }
 
@@ -178,7 +224,7 @@ struct pebs_span arch_pebs_take_buffer(struct cpu_hw_events *cpuc, bool *full)
 	const u8 *base = cpuc->ds_pebs_vaddr;
 	u64 index;
 
-	rdmsrl(MSR_IA32_PEBS_INDEX, index);
+	rdmsrl(MSR_PEBS_INDEX, index);
 	rewind_buffer(cpuc);
 
 	*full = index & INDEX_FULL;
@@ -199,7 +245,7 @@ static u64 record_config(struct perf_event *event)
 		config |= ARCH_PEBS_GPRS;
 	if (groups.lbr)
 		config |= ARCH_PEBS_LBR;
-	config &= hybrid(event->pmu, arch_pebs_cap).groups;
+	config &= arch_pebs_cap(event->pmu)->groups;
 
 	if (event->hw.flags & PERF_X86_EVENT_AUTO_RELOAD)
 		config |= -event->hw.sample_period & CFG_C_RELOAD;
@@ -230,20 +276,24 @@ void arch_pebs_enable(struct perf_event *event)
 {
 	struct cpu_hw_events *cpuc = this_cpu_ptr(&cpu_hw_events);
 
-	/* A threshold behind the write position might never be crossed. */
-	if (wanted_threshold(cpuc) != __this_cpu_read(loaded_threshold)) {
-		int enabled = __intel_pmu_quiesce();
+	event->hw.config &= ~ARCH_PERFMON_EVENTSEL_INT;
+	cpuc->pebs_enabled |= BIT_ULL(event->hw.idx);
 
-		intel_pmu_drain_pebs_buffer();
-		__intel_pmu_resume(enabled);
-	}
+	/* A threshold behind the write position might never be crossed. */
+	if (wanted_threshold(cpuc) != __this_cpu_read(loaded_threshold))
+		pebs_flush();
 
 	arch_pebs_configure(event);
 }
 
 void arch_pebs_disable(struct perf_event *event)
 {
+	/* A record whose PMI is late must not go to the counter's next event. */
+	pebs_flush();
+
+	__this_cpu_and(cpu_hw_events.pebs_enabled, ~BIT_ULL(event->hw.idx));
 	set_cfg_c(event->hw.idx, 0);
+	event->hw.config |= ARCH_PERFMON_EVENTSEL_INT;
 }
 
 /*
@@ -258,7 +308,7 @@ void arch_pebs_update_count(struct perf_event *event, bool overflowed)
 	s64 now, before;
 	u64 raw;
 
-	rdpmcl(hwc->event_base_rdpmc, raw);
+	raw = read_pmc(hwc->event_base_rdpmc);
 	now = pebs_signed_count(raw);
 	before = pebs_signed_count(local64_read(&hwc->prev_count));
 
@@ -285,7 +335,7 @@ void arch_pebs_load_cpu(void)
 	if (!cpuc->ds_pebs_vaddr)
 		return;
 
-	wrmsrl(MSR_IA32_PEBS_BASE,
+	wrmsrl(MSR_PEBS_BASE,
 	       virt_to_phys(cpuc->ds_pebs_vaddr) | ilog2(PEBS_BUFFER_SIZE / BASE_PAGE));
 	rewind_buffer(cpuc);
 
@@ -295,6 +345,6 @@ void arch_pebs_load_cpu(void)
 
 void arch_pebs_unload_cpu(void *unused)
 {
-	wrmsrl(MSR_IA32_PEBS_INDEX, 0);
-	wrmsrl(MSR_IA32_PEBS_BASE, 0);
+	wrmsrl(MSR_PEBS_INDEX, 0);
+	wrmsrl(MSR_PEBS_BASE, 0);
 }

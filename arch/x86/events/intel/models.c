@@ -12,6 +12,7 @@
 
 #include "../perf_event.h"
 #include "models.h"
+#include "pebs.h"
 
 #define CPUID_CORE_TYPE		0x1a
 
@@ -67,6 +68,16 @@ static struct event_constraint cougar_cove_constraints[] = BIG_CORE_CONSTRAINTS(
 	INTEL_UEVENT_CONSTRAINT(0x87d0, 0x3ff),
 	INTEL_EVENT_CONSTRAINT_RANGE(0xd0, 0xdf, 0xf)
 );
+
+static struct event_constraint cougar_cove_pebs_constraints[] __read_mostly = {
+	INTEL_FLAGS_UEVENT_CONSTRAINT(0x0100, BIT_ULL(INTEL_PMC_IDX_FIXED_INSTRUCTIONS)),
+	INTEL_FLAGS_UEVENT_CONSTRAINT(0x0400, BIT_ULL(INTEL_PMC_IDX_FIXED_SLOTS)),
+	INTEL_FLAGS_UEVENT_CONSTRAINT(0x012a, 0x1),
+	INTEL_FLAGS_UEVENT_CONSTRAINT(0x012b, 0x1),
+	INTEL_HYBRID_LDLAT_CONSTRAINT(0x01cd, 0x3fc),
+	INTEL_HYBRID_STLAT_CONSTRAINT(0x02cd, 0x3),
+	EVENT_CONSTRAINT_END
+};
 
 /* Panther Cove, of Diamond Rapids, and Coyote Cove, the big core of Nova Lake */
 static struct event_constraint panther_cove_constraints[] = BIG_CORE_CONSTRAINTS(
@@ -218,9 +229,10 @@ static const struct cpu_model panther_lake __initconst = {
 	.name		= "pantherlake_hybrid",
 	.ancestor	= INTEL_LUNARLAKE_M,
 	.core		= {
-		.constraints	= cougar_cove_constraints,
+		.constraints		= cougar_cove_constraints,
+		.pebs_constraints	= cougar_cove_pebs_constraints,
 		OFFCORE_REQUESTS,
-		.llc_miss	= 0x9e7fa000000,
+		.llc_miss		= 0x9e7fa000000,
 	},
 	.small_core	= DARKMONT(0x13fbfc00000),
 };
@@ -268,10 +280,10 @@ PMU_FORMAT_ATTR_SHOW(offmodule_rsp, "config1:0-63");
 FORMAT_ATTR_HYBRID(offmodule_rsp, hybrid_big_small);
 
 /* The leaf is there also when all cores are of one type, and the hybrid flag is clear. */
-static enum hybrid_cpu_type this_core_type(void)
+static enum intel_cpu_type this_core_type(void)
 {
 	return boot_cpu_data.cpuid_level >= CPUID_CORE_TYPE ? cpuid_eax(CPUID_CORE_TYPE) >> 24 :
-							      HYBRID_INTEL_NONE;
+							      INTEL_CPU_TYPE_UNKNOWN;
 }
 
 static bool __init has_two_core_types(const struct cpu_model *model)
@@ -288,7 +300,7 @@ static const struct cpu_model * __init find_model(void)
 	 * A hypervisor hides the core type if the guest can run on either. No
 	 * table is valid then.
 	 */
-	if (model && has_two_core_types(model) && this_core_type() == HYBRID_INTEL_NONE)
+	if (model && has_two_core_types(model) && this_core_type() == INTEL_CPU_TYPE_UNKNOWN)
 		return NULL;
 	return model;
 }
@@ -298,7 +310,11 @@ u32 __init intel_model_ancestor(void)
 {
 	const struct cpu_model *model = find_model();
 
-	return model ? model->ancestor : boot_cpu_data.x86_vfm;
+	if (model)
+		return model->ancestor;
+
+	/* The kernel may know the model, but needs the core type too. No CPU has number 0. */
+	return x86_match_cpu(models) ? 0 : boot_cpu_data.x86_vfm;
 }
 
 static void __init adapt_core(struct pmu *pmu, const struct core_model *core)
@@ -359,7 +375,7 @@ void __init intel_model_adapt(char **name, struct attribute **topdown, struct at
 
 	/* CPUID says whether there is precise distribution. KVM cannot give a guest this format. */
 	if (x86_pmu.arch_pebs) {
-		x86_pmu.pebs_prec_dist = !!x86_pmu.arch_pebs_cap.pdist;
+		x86_pmu.pebs_prec_dist = !!arch_pebs_cap(NULL)->pdist;
 		x86_pmu.pebs_ept = 0;
 	}
 

@@ -8,6 +8,7 @@
 #define _X86_EVENTS_INTEL_PEBS_H
 
 #include <linux/perf_simd.h>
+#include <linux/perf_simd_compat.h>
 
 #include "pebs_decode.h"
 
@@ -16,6 +17,16 @@
 
 #define for_each_counter(idx, mask, left) \
 	for (left = (mask); left && (idx = __ffs64(left), true); left &= left - 1)
+
+#define ADDRESS_SAMPLE_TYPES \
+	(PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE)
+
+/* What CPUID leaf 0x23 says about architectural PEBS */
+struct arch_pebs_cap {
+	u64	groups;		/* bits that CFG_C takes */
+	u64	counters;
+	u64	pdist;		/* counters with precise distribution */
+};
 
 /* The groups that an event needs in its records. */
 struct pebs_groups {
@@ -40,6 +51,33 @@ static inline bool pebs_samples_gprs(const struct perf_event *event)
 static inline s64 pebs_signed_count(u64 raw)
 {
 	return sign_extend64(raw, x86_pmu.cntval_bits - 1);
+}
+
+/* Stops the PMU, and returns what pebs_resume() needs to undo that. */
+static inline bool pebs_pause(void)
+{
+	bool enabled = __this_cpu_read(cpu_hw_events.enabled);
+
+	__this_cpu_write(cpu_hw_events.enabled, 0);
+	if (enabled)
+		x86_pmu.disable_all();
+	return enabled;
+}
+
+static inline void pebs_resume(bool enabled)
+{
+	__this_cpu_write(cpu_hw_events.enabled, enabled);
+	if (enabled)
+		x86_pmu.enable_all(0);
+}
+
+/* Drains the buffer, whether or not the PMU is running. */
+static inline void pebs_flush(void)
+{
+	bool enabled = pebs_pause();
+
+	intel_pmu_drain_pebs_buffer();
+	pebs_resume(enabled);
 }
 
 /* Of our files below, each calls only the decoder and those that are listed before it. */
@@ -68,13 +106,28 @@ static inline bool pebs_reads_counts(const struct perf_event *event)
 	       !event->attr.aux_output;
 }
 
+struct arch_pebs_cap *arch_pebs_cap(struct pmu *pmu);
 bool pebs_counts_can_wait(struct perf_event *event);
 u64 pebs_recordable_counters(struct pmu *pmu);
 struct pebs_groups pebs_event_groups(struct perf_event *event);
-u64 pebs_adaptive_config(struct perf_event *event);
-int pebs_check_registers(struct perf_event *event);
+u64 pebs_adaptive_config(struct perf_event *event, u64 config);
+int pebs_hw_config(struct perf_event *event);
 bool pebs_records_side(struct perf_event *event, enum perf_simd_side side);
-extern struct device_attribute dev_attr_pebs_regs;
+extern struct device_attribute dev_attr_pebs_regs, dev_attr_large_pebs;
+
+/* The reload value has 32 bits, and how they are widened is not documented. */
+#define ARCH_PEBS_MAX_RELOAD	BIT_ULL(31)
+
+static inline bool pebs_can_reload(u64 period)
+{
+	return !x86_pmu.arch_pebs || period <= ARCH_PEBS_MAX_RELOAD;
+}
+
+/* The bytes that counter values add to an adaptive record */
+static inline unsigned int pebs_adaptive_counts_size(u64 config)
+{
+	return pebs_adaptive_size(config) - pebs_adaptive_size(config & ~ADAPTIVE_PEBS_COUNTS);
+}
 
 /* arch_pebs.c */
 bool arch_pebs_init(void);
@@ -88,23 +141,12 @@ void arch_pebs_disable(struct perf_event *event);
 struct pebs_span arch_pebs_take_buffer(struct cpu_hw_events *cpuc, bool *full);
 void arch_pebs_update_count(struct perf_event *event, bool overflowed);
 
-/* The reload value has 32 bits, and how they are widened is not documented. */
-#define ARCH_PEBS_MAX_RELOAD	BIT_ULL(31)
-
-static inline bool pebs_can_reload(u64 period)
-{
-	return !x86_pmu.arch_pebs || period <= ARCH_PEBS_MAX_RELOAD;
-}
-
 /* pebs_counts.c */
-void pebs_counts_add(struct perf_event *event);
-void pebs_counts_enable(struct perf_event *event);
-void pebs_counts_disable(struct perf_event *event);
-void pebs_counts_read(struct perf_event *event);
-void pebs_counts_begin(struct cpu_hw_events *cpuc);
+void pebs_counts_init(void);
+void pebs_counts_begin(struct cpu_hw_events *cpuc, u64 counted);
 void pebs_counts_fill(struct perf_event *event, const struct pebs_record *record,
 		      struct perf_sample_data *data);
-void pebs_counts_pass(struct cpu_hw_events *cpuc, const struct pebs_record *record);
+void pebs_counts_pass(struct cpu_hw_events *cpuc, const struct pebs_record *record, u64 reloaded);
 
 /* pebs_sample.c */
 void pebs_fill_sample(struct perf_event *event, struct pebs_record *record,
@@ -114,17 +156,40 @@ void pebs_fill_sample(struct perf_event *event, struct pebs_record *record,
 int pebs_drain(struct pt_regs *iregs, struct perf_sample_data *data);
 void pebs_drain_buffer(struct pt_regs *iregs, struct perf_sample_data *data);
 
-/* Upstream's core.c */
-unsigned long intel_pmu_large_pebs_flags(struct perf_event *event);
+#define GLOBAL_STATUS_ARCH_PEBS	BIT_ULL(54)
+
+/* Serves the part of a PMI that comes before the overflows in @status. Returns the work done. */
+static __always_inline int pebs_handle_pmi(struct pt_regs *regs, struct perf_sample_data *data,
+					   u64 *status)
+{
+	u64 counted;
+	int handled = 0;
+
+	/*
+	 * Twin events can raise a second PMI that finds nothing to do. Counting
+	 * each lets the NMI code expect it.
+	 */
+	if (*status & GLOBAL_STATUS_ARCH_PEBS) {
+		*status &= ~GLOBAL_STATUS_ARCH_PEBS;
+		handled = pebs_drain(regs, data) ?: 1;
+	}
+
+	/* Records hold values of these counters, which are about to be set anew. */
+	counted = __this_cpu_read(pebs_counted);
+	if (unlikely(counted) &&
+	    (counted & (*status | __this_cpu_read(cpu_hw_events.intel_cp_status))))
+		intel_pmu_drain_pebs_buffer();
+	return handled;
+}
+
+/* pebs_init.c */
+void pebs_init(void);
+void pebs_cpu_starting(struct cpu_hw_events *cpuc);
+void pebs_load_cpu(void *unused);
 
 /* Upstream's ds.c, which shares these with the fixed formats */
-u64 intel_get_tsx_weight(u64 tsx_tuning);
-u64 intel_get_tsx_transaction(u64 tsx_tuning, u64 ax);
 u64 get_data_src(struct perf_event *event, u64 aux);
 void setup_pebs_time(struct perf_event *event, struct perf_sample_data *data, u64 tsc);
 int intel_pmu_save_and_restart_reload(struct perf_event *event, int count);
-
-#define PERF_SAMPLE_ADDR_TYPE	(PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR | \
-				 PERF_SAMPLE_DATA_PAGE_SIZE)
 
 #endif /* _X86_EVENTS_INTEL_PEBS_H */

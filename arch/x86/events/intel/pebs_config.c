@@ -9,16 +9,26 @@
 #include "../perf_event.h"
 #include "pebs.h"
 
-#define MEM_SAMPLE_TYPES	(PERF_SAMPLE_ADDR_TYPE | PERF_SAMPLE_DATA_SRC | \
+#define MEM_SAMPLE_TYPES	(ADDRESS_SAMPLE_TYPES | PERF_SAMPLE_DATA_SRC | \
 				 PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_TRANSACTION)
 
 #define FORMAT_WITH_COUNTS	6
 
 DEFINE_PER_CPU(u64, pebs_counted);
 
+#define MAX_HYBRID_PMUS		3
+
+/* A NULL @pmu gives what the boot CPU has. */
+struct arch_pebs_cap *arch_pebs_cap(struct pmu *pmu)
+{
+	static struct arch_pebs_cap caps[1 + MAX_HYBRID_PMUS];
+
+	return &caps[is_hybrid() && pmu ? 1 + (hybrid_pmu(pmu) - x86_pmu.hybrid_pmu) : 0];
+}
+
 static unsigned int arch_pebs_parts(struct pmu *pmu)
 {
-	u64 groups = hybrid(pmu, arch_pebs_cap).groups;
+	u64 groups = arch_pebs_cap(pmu)->groups;
 	unsigned int part, parts = 0;
 
 	/* State that XCR0 does not enable may be recorded as unused. */
@@ -36,11 +46,11 @@ static unsigned int recordable_parts(struct pmu *pmu)
 {
 	if (x86_pmu.arch_pebs)
 		return arch_pebs_parts(pmu);
-	return x86_pmu.pebs && x86_pmu.intel_cap.pebs_baseline ? BIT(PERF_X86_PART_XMM) : 0;
+	return x86_pmu.ds_pebs && x86_pmu.intel_cap.pebs_baseline ? BIT(PERF_X86_PART_XMM) : 0;
 }
 
 /* Returns an error if a precise event cannot have the registers that it asks for. */
-int pebs_check_registers(struct perf_event *event)
+static int check_registers(struct perf_event *event)
 {
 	if (event->attr.aux_output && event->simd) {
 		/*
@@ -56,6 +66,16 @@ int pebs_check_registers(struct perf_event *event)
 	}
 
 	return perf_simd_can_be_precise(event, recordable_parts(event->pmu)) ? 0 : -EINVAL;
+}
+
+/* Call this for a precise event, once it has the flags for auto-reload and large PEBS. */
+int pebs_hw_config(struct perf_event *event)
+{
+	if (!pebs_can_reload(event->attr.sample_period)) {
+		event->hw.flags &= ~(PERF_X86_EVENT_AUTO_RELOAD | PERF_X86_EVENT_LARGE_PEBS);
+		event->attach_state &= ~PERF_ATTACH_SCHED_CB;
+	}
+	return check_registers(event);
 }
 
 /* Do the records hold every register of @side? Large PEBS needs that. */
@@ -104,7 +124,7 @@ static u64 all_counters(struct pmu *pmu)
 /* The counters whose values a record can hold. */
 u64 pebs_recordable_counters(struct pmu *pmu)
 {
-	const struct arch_pebs_cap *cap = &hybrid(pmu, arch_pebs_cap);
+	const struct arch_pebs_cap *cap = arch_pebs_cap(pmu);
 
 	if (x86_pmu.arch_pebs)
 		return ~cap->groups & ARCH_PEBS_COUNTS ? 0 : cap->counters;
@@ -139,21 +159,16 @@ bool pebs_counts_can_wait(struct perf_event *event)
 		 (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
 }
 
-/* The bits of PEBS_DATA_CFG that @event needs. */
-u64 pebs_adaptive_config(struct perf_event *event)
+/*
+ * Returns the bits of PEBS_DATA_CFG that @event needs. @config has those that
+ * ds.c finds, which knows only the old mask bits for the XMM registers.
+ */
+u64 pebs_adaptive_config(struct perf_event *event, u64 config)
 {
-	struct pebs_groups groups = pebs_event_groups(event);
-	u64 config = adaptive_counts_config(event);
-
-	if (groups.mem)
-		config |= PEBS_DATACFG_MEMINFO;
-	if (groups.gprs)
-		config |= PEBS_DATACFG_GP;
-	if (groups.parts)
+	config &= ~PEBS_DATACFG_XMMS;
+	if (pebs_event_groups(event).parts)
 		config |= PEBS_DATACFG_XMMS;
-	if (groups.lbr)
-		config |= PEBS_DATACFG_LBRS | (u64)(x86_pmu.lbr_nr - 1) << PEBS_DATACFG_LBR_SHIFT;
-	return config;
+	return config | adaptive_counts_config(event);
 }
 
 #define XMM_PARTS	BIT(PERF_X86_PART_XMM)
@@ -163,8 +178,8 @@ u64 pebs_adaptive_config(struct perf_event *event)
 static bool records_gprs(struct pmu *pmu)
 {
 	if (x86_pmu.arch_pebs)
-		return hybrid(pmu, arch_pebs_cap).groups & ARCH_PEBS_GPRS;
-	return x86_pmu.pebs &&
+		return arch_pebs_cap(pmu)->groups & ARCH_PEBS_GPRS;
+	return x86_pmu.ds_pebs &&
 	       (x86_pmu.intel_cap.pebs_format < 4 || x86_pmu.intel_cap.pebs_baseline);
 }
 
@@ -193,3 +208,11 @@ static ssize_t pebs_regs_show(struct device *dev, struct device_attribute *attr,
 }
 
 DEVICE_ATTR_RO(pebs_regs);
+
+/* The sample types that do not by themselves rule out large PEBS */
+static ssize_t large_pebs_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%#lx\n", x86_pmu.large_pebs_flags);
+}
+
+DEVICE_ATTR_RO(large_pebs);

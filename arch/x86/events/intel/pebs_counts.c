@@ -23,19 +23,33 @@ struct counts_cpu {
 	u64	reloaded;
 	u64	just_reloaded;
 	u64	tsc;
+	/* pebs_counted as the drain found it. A sample can throttle, and so stop, a whole group. */
+	u64	counted;
 };
 
 static DEFINE_PER_CPU(struct counts_cpu, counts_cpu);
+
+/* The PMU's methods as they were before pebs_counts_init() */
+static struct {
+	void (*add)(struct perf_event *event);
+	void (*enable)(struct perf_event *event);
+	void (*disable)(struct perf_event *event);
+	void (*read)(struct perf_event *event);
+} plain __ro_after_init;
 
 static bool reads_group(const struct perf_event *event)
 {
 	return event->attr.read_format & PERF_FORMAT_GROUP;
 }
 
-/* The top-down metrics and their slots are reset by each read. */
+/*
+ * The top-down metrics and their slots are reset by each read, and auto counter
+ * reload resets a counter without a record.
+ */
 static bool has_plain_counter(struct perf_event *event, struct pmu *pmu)
 {
-	return event->pmu == pmu && !(event->hw.flags & PERF_X86_EVENT_TOPDOWN);
+	return event->pmu == pmu && !(event->hw.flags & PERF_X86_EVENT_TOPDOWN) &&
+	       !is_acr_event_group(event);
 }
 
 static bool group_has_plain_counters(struct perf_event *event)
@@ -49,15 +63,12 @@ static bool group_has_plain_counters(struct perf_event *event)
 	return has_plain_counter(leader, event->pmu);
 }
 
-/* A group can grow after the open, so large PEBS is decided each time the event is scheduled. */
-void pebs_counts_add(struct perf_event *event)
+/* A group can grow after the open, so it is checked each time the event is scheduled. */
+static void add_event(struct perf_event *event)
 {
-	event->hw.flags &= ~PERF_X86_EVENT_LARGE_PEBS;
-
-	if ((event->hw.flags & PERF_X86_EVENT_AUTO_RELOAD) &&
-	    !(event->attr.sample_type & ~intel_pmu_large_pebs_flags(event)) &&
-	    (!reads_group(event) || group_has_plain_counters(event)))
-		event->hw.flags |= PERF_X86_EVENT_LARGE_PEBS;
+	if (pebs_reads_counts(event) && reads_group(event) && !group_has_plain_counters(event))
+		event->hw.flags &= ~PERF_X86_EVENT_LARGE_PEBS;
+	plain.add(event);
 }
 
 static bool is_read_by(struct perf_event *event, struct perf_event *reader)
@@ -77,15 +88,7 @@ static bool is_read_by_group(struct perf_event *event)
 	return is_read_by(event, leader);
 }
 
-static void stop_and_drain(void)
-{
-	int enabled = __intel_pmu_quiesce();
-
-	intel_pmu_drain_pebs_buffer();
-	__intel_pmu_resume(enabled);
-}
-
-void pebs_counts_enable(struct perf_event *event)
+static void start_counting(struct perf_event *event)
 {
 	int idx = event->hw.idx;
 
@@ -95,7 +98,7 @@ void pebs_counts_enable(struct perf_event *event)
 
 	/* Adaptive records in the buffer hold a value of this counter from its previous event. */
 	if (!x86_pmu.arch_pebs)
-		stop_and_drain();
+		pebs_flush();
 
 	__this_cpu_write(counts_cpu.floor[idx], 0);
 	__this_cpu_or(pebs_counted, BIT_ULL(idx));
@@ -103,40 +106,64 @@ void pebs_counts_enable(struct perf_event *event)
 		arch_pebs_configure(event);
 }
 
-void pebs_counts_disable(struct perf_event *event)
+static void enable_event(struct perf_event *event)
 {
-	stop_and_drain();
+	if (__this_cpu_read(cpu_hw_events.n_pebs))
+		start_counting(event);
+	plain.enable(event);
+}
 
-	__this_cpu_and(pebs_counted, ~BIT_ULL(event->hw.idx));
-	if (x86_pmu.arch_pebs && !event->attr.precise_ip)
-		arch_pebs_disable(event);
+static void disable_event(struct perf_event *event)
+{
+	if (pebs_is_counted(event)) {
+		pebs_flush();
+		__this_cpu_and(pebs_counted, ~BIT_ULL(event->hw.idx));
+		if (x86_pmu.arch_pebs && !event->attr.precise_ip)
+			arch_pebs_configure(event);
+	}
+	plain.disable(event);
 }
 
 /*
  * Reads the count with the PMU stopped, so that a PMI cannot find it half
  * updated. The caller may reset the count next, so the floor is reset too.
  */
-void pebs_counts_read(struct perf_event *event)
+static void read_event(struct perf_event *event)
 {
-	int enabled = __intel_pmu_quiesce();
+	bool enabled;
 
+	if (!pebs_is_counted(event))
+		return plain.read(event);
+
+	enabled = pebs_pause();
 	intel_pmu_drain_pebs_buffer();
 	if (!(event->hw.flags & PERF_X86_EVENT_AUTO_RELOAD))
 		x86_perf_event_update(event);
 	__this_cpu_write(counts_cpu.floor[event->hw.idx], 0);
-	__intel_pmu_resume(enabled);
+	pebs_resume(enabled);
+}
+
+/* A CPU whose records hold no counts never comes through this file. */
+void __init pebs_counts_init(void)
+{
+	plain = (typeof(plain)) { x86_pmu.add, x86_pmu.enable, x86_pmu.disable, x86_pmu.read };
+	x86_pmu.add = add_event;
+	x86_pmu.enable = enable_event;
+	x86_pmu.disable = disable_event;
+	x86_pmu.read = read_event;
 }
 
 /* Called before the drain updates any count. */
-void pebs_counts_begin(struct cpu_hw_events *cpuc)
+void pebs_counts_begin(struct cpu_hw_events *cpuc, u64 counted)
 {
 	struct counts_cpu *cpu = this_cpu_ptr(&counts_cpu);
 	u64 left;
 	int idx;
 
+	cpu->counted = counted;
 	cpu->reloaded = 0;
 	cpu->just_reloaded = 0;
-	for_each_counter(idx, __this_cpu_read(pebs_counted), left) {
+	for_each_counter(idx, counted, left) {
 		struct perf_event *event = cpuc->events[idx];
 		u64 count = local64_read(&event->count);
 
@@ -177,16 +204,16 @@ static void fill_member(struct perf_event *member, struct pmu *pmu,
 	int idx = member->hw.idx;
 
 	member->count_to_sample = 0;
-	if (member->state != PERF_EVENT_STATE_ACTIVE || (member->hw.state & PERF_HES_STOPPED))
+	if (member->state != PERF_EVENT_STATE_ACTIVE)
 		return;
 
-	if (member->pmu != pmu || !pebs_is_counted(member)) {
+	if (member->pmu == pmu && idx >= 0 && (cpu->counted & BIT_ULL(idx)) &&
+	    __this_cpu_read(cpu_hw_events.events[idx]) == member) {
+		cpu->floor[idx] = count_at(cpu, record, member);
+		member->count_to_sample = cpu->floor[idx] - local64_read(&member->count);
+	} else if (!(member->hw.state & PERF_HES_STOPPED)) {
 		member->pmu->read(member);
-		return;
 	}
-
-	cpu->floor[idx] = count_at(cpu, record, member);
-	member->count_to_sample = cpu->floor[idx] - local64_read(&member->count);
 }
 
 void pebs_counts_fill(struct perf_event *event, const struct pebs_record *record,
@@ -205,20 +232,20 @@ void pebs_counts_fill(struct perf_event *event, const struct pebs_record *record
 }
 
 /*
- * Accounts for the reloads that followed @record. Call this after making its
- * samples, since a record holds the values from before the reload.
+ * Accounts for the counters that were @reloaded after @record. Call this after
+ * making its samples, since a record holds the values from before the reload.
  */
-void pebs_counts_pass(struct cpu_hw_events *cpuc, const struct pebs_record *record)
+void pebs_counts_pass(struct cpu_hw_events *cpuc, const struct pebs_record *record, u64 reloaded)
 {
-	u64 left, own = record->counters & cpuc->pebs_enabled & __this_cpu_read(pebs_counted);
 	struct counts_cpu *cpu = this_cpu_ptr(&counts_cpu);
+	u64 left, own = reloaded & cpu->counted;
 	int idx;
 
 	for_each_counter(idx, own, left) {
-		struct hw_perf_event *hwc = &cpuc->events[idx]->hw;
+		struct perf_event *event = cpuc->events[idx];
 
-		if (hwc->flags & PERF_X86_EVENT_AUTO_RELOAD)
-			cpu->origin[idx] += hwc->sample_period;
+		if (event && (event->hw.flags & PERF_X86_EVENT_AUTO_RELOAD))
+			cpu->origin[idx] += event->hw.sample_period;
 	}
 
 	cpu->reloaded |= own;

@@ -42,7 +42,7 @@ struct arch_mem {
 };
 
 struct arch_gprs {
-	struct pebs_gprs	gprs;
+	struct pebs_record_gprs	gprs;
 	u64			ssp;
 	u64			reserved;
 };
@@ -133,7 +133,7 @@ unsigned int pebs_adaptive_size(u64 config)
 
 	return sizeof(struct adaptive_basic) +
 	       (config & ADAPTIVE_PEBS_MEM ? sizeof(struct adaptive_mem) : 0) +
-	       (config & ADAPTIVE_PEBS_GPRS ? sizeof(struct pebs_gprs) : 0) +
+	       (config & ADAPTIVE_PEBS_GPRS ? sizeof(struct pebs_record_gprs) : 0) +
 	       (config & ADAPTIVE_PEBS_XMM ? XMM_SIZE : 0) +
 	       (config & ADAPTIVE_PEBS_LBR ? adaptive_nr_lbr(config) * PEBS_LBR_ENTRY_SIZE : 0) +
 	       (config & ADAPTIVE_PEBS_COUNTS ? counts : 0);

@@ -54,7 +54,7 @@
 
 #define PEBS_LBR_ENTRY_SIZE		24
 
-struct pebs_gprs {
+struct pebs_record_gprs {
 	u64	flags, ip;
 	u64	ax, cx, dx, bx, sp, bp, si, di;
 	u64	r8, r9, r10, r11, r12, r13, r14, r15;
@@ -97,7 +97,7 @@ struct pebs_record {
 	bool			orphans;
 	u64			address;
 	const struct pebs_mem	*mem;
-	const struct pebs_gprs	*gprs;
+	const struct pebs_record_gprs	*gprs;
 	const void		*lbr;
 	unsigned int		nr_lbr;
 	u64			counted;

@@ -163,7 +163,7 @@ static void put_every_group(struct fixture *f)
 static void arch_every_group(struct kunit *test)
 {
 	struct fixture *f = test->priv;
-	const struct pebs_gprs *gprs;
+	const struct pebs_record_gprs *gprs;
 
 	put_every_group(f);
 	ASSERT_ARCH(first(f, 3360), PEBS_RECORD);

@@ -13,6 +13,7 @@ struct drain {
 	struct cpu_hw_events	*cpuc;
 	struct pt_regs		*iregs;		/* NULL outside the PMI */
 	u64			enabled;
+	u64			counted;
 	u64			with_records;
 	u64			with_losses;
 	unsigned int		losses_each;
@@ -130,11 +131,21 @@ static u64 counters_to_update(struct drain *drain)
 	    drain->stray)
 		return drain->enabled;
 
-	for_each_counter(idx, drain->with_records & ~__this_cpu_read(pebs_counted), left) {
+	for_each_counter(idx, drain->with_records & ~drain->counted, left) {
 		if (drain->cpuc->events[idx]->attr.sample_type & PERF_SAMPLE_READ)
 			return drain->enabled;
 	}
 	return drain->with_records;
+}
+
+/*
+ * Throttling can stop a whole group while its records are still in the buffer.
+ * A stopped event gets its samples, but one more interrupt would undo the mark
+ * by which the core restarts it.
+ */
+static bool takes_interrupt(struct drain *drain, struct perf_event *event)
+{
+	return drain->iregs && !(event->hw.state & PERF_HES_STOPPED);
 }
 
 /* Accounts for the overflows of one counter, and arms it again. */
@@ -167,7 +178,8 @@ static void update_event(struct drain *drain, int idx)
 		return;
 
 	perf_log_lost_samples(event, lost);
-	if (drain->iregs && !drain->records[idx] && perf_event_account_interrupt(event))
+	if (takes_interrupt(drain, event) && !drain->records[idx] &&
+	    perf_event_account_interrupt(event))
 		x86_pmu_stop(event, 0);
 }
 
@@ -183,9 +195,13 @@ static void emit_sample(struct drain *drain, int idx, struct pebs_record *record
 	static struct pt_regs no_regs;
 	bool last = !--drain->records[idx];
 
+	/* Some kernels take a stopped event out of its slot. */
+	if (unlikely(!event))
+		return;
+
 	pebs_fill_sample(event, record, drain->iregs ?: &no_regs, data, &regs);
 
-	if (pebs_is_counted(event) && pebs_reads_counts(event))
+	if (unlikely(drain->counted & BIT_ULL(idx)) && pebs_reads_counts(event))
 		pebs_counts_fill(event, record, data);
 
 	if (event == drain->last_event)
@@ -193,7 +209,7 @@ static void emit_sample(struct drain *drain, int idx, struct pebs_record *record
 	drain->last_event = event;
 
 	/* Only the record that raised the interrupt is close to it in time. */
-	if (!last || !drain->iregs) {
+	if (!last || !takes_interrupt(drain, event)) {
 		data->sample_flags |= __PERF_SAMPLE_LATE;
 		perf_event_output(event, data, &regs);
 	} else if (perf_event_overflow(event, data, &regs)) {
@@ -227,12 +243,11 @@ static void emit_samples(struct drain *drain, struct pebs_span buffer,
 		else if (decode(&buffer, record) != PEBS_RECORD)
 			break;
 
-		for_each_counter(idx, record->counters & drain->with_records & cpuc->pebs_enabled,
-				 left)
+		for_each_counter(idx, record->counters & drain->with_records, left)
 			emit_sample(drain, idx, record, data);
 
-		if (unlikely(__this_cpu_read(pebs_counted)))
-			pebs_counts_pass(cpuc, record);
+		if (unlikely(drain->counted))
+			pebs_counts_pass(cpuc, record, record->counters & drain->enabled);
 	}
 
 	if (keep_lbr) {
@@ -258,6 +273,7 @@ int pebs_drain(struct pt_regs *iregs, struct perf_sample_data *data)
 		.cpuc		= cpuc,
 		.iregs		= iregs,
 		.enabled	= cpuc->pebs_enabled & (BIT_ULL(NR_COUNTERS) - 1),
+		.counted	= __this_cpu_read(pebs_counted),
 	};
 	struct pebs_span buffer, written;
 	bool full = false;
@@ -283,8 +299,8 @@ int pebs_drain(struct pt_regs *iregs, struct perf_sample_data *data)
 	count_records(&drain, &buffer, full);
 	served = hweight64(drain.with_records | drain.with_losses);
 
-	if (unlikely(__this_cpu_read(pebs_counted)) && drain.with_records)
-		pebs_counts_begin(cpuc);
+	if (unlikely(drain.counted) && buffer.at < buffer.end)
+		pebs_counts_begin(cpuc, drain.counted);
 
 	/* A sample can read the whole group, so every count comes first. */
 	for_each_counter(idx, counters_to_update(&drain), left)

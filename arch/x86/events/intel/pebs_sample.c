@@ -11,9 +11,17 @@
 #define LATENCY_INSTRUCTION(word)	((u16)(word))
 #define LATENCY_CACHE(word)		((u16)((word) >> 32))
 
+/* The TSX word has the cycles of the last transaction, and why it was aborted. */
+#define TSX_CYCLES(word)		((u32)(word))
+#define TSX_FLAGS(word)			((u8)((word) >> 32))
+
+/* After an abort by XABORT, AX says so and has its argument. */
+#define AX_XABORT			BIT(0)
+#define AX_XABORT_CODE(ax)		((u64)(u8)((ax) >> 24))
+
 #define COMPAT_VECTORS			8
 
-static void fill_gprs(struct pt_regs *regs, const struct pebs_gprs *gprs, bool compat)
+static void fill_gprs(struct pt_regs *regs, const struct pebs_record_gprs *gprs, bool compat)
 {
 	/* What 32-bit code cannot address is undefined. */
 	unsigned long low = compat ? U32_MAX : ULONG_MAX;
@@ -28,7 +36,7 @@ static void fill_gprs(struct pt_regs *regs, const struct pebs_gprs *gprs, bool c
 	regs->sp = gprs->sp & low;
 #ifdef CONFIG_X86_64
 	if (compat) {
-		static const struct pebs_gprs none;
+		static const struct pebs_record_gprs none;
 
 		gprs = &none;
 	}
@@ -76,7 +84,7 @@ static bool in_32bit_code(const struct pebs_record *record)
 static void fill_regs(struct perf_event *event, const struct pebs_record *record,
 		      struct pt_regs *iregs, struct perf_sample_data *data, struct pt_regs *regs)
 {
-	const struct pebs_gprs *gprs = record->gprs;
+	const struct pebs_record_gprs *gprs = record->gprs;
 	bool exact = !gprs || event->attr.precise_ip > 1;
 
 	/* A record has no segment registers. */
@@ -146,8 +154,7 @@ static void fill_weight(const struct pebs_record *record, u64 sample_type,
 {
 	bool split = x86_pmu.flags & PMU_FL_INSTR_LATENCY;
 	u64 word = record->mem->latency;
-	u64 latency = (split ? LATENCY_CACHE(word) : word) ?:
-		      intel_get_tsx_weight(record->mem->tsx);
+	u64 latency = (split ? LATENCY_CACHE(word) : word) ?: TSX_CYCLES(record->mem->tsx);
 
 	if (sample_type & PERF_SAMPLE_WEIGHT) {
 		weight->full = latency;
@@ -159,18 +166,40 @@ static void fill_weight(const struct pebs_record *record, u64 sample_type,
 	weight->var3_w = x86_pmu.flags & PMU_FL_RETIRE_LATENCY ? record->retire_latency : 0;
 }
 
+/* Older releases of ds.c report every access that these events sample as a load, or as neither. */
+static u64 data_source(struct perf_event *event, u64 word)
+{
+	union perf_mem_data_src source = { .val = get_data_src(event, word) };
+	int flags = event->hw.flags;
+
+	if ((flags & PERF_X86_EVENT_PEBS_LAT_HYBRID) && (flags & PERF_X86_EVENT_PEBS_LD_HSW))
+		source.mem_op = PERF_MEM_OP_LOAD;
+	if ((flags & PERF_X86_EVENT_PEBS_LAT_HYBRID) && (flags & PERF_X86_EVENT_PEBS_ST_HSW))
+		source.mem_op = PERF_MEM_OP_STORE;
+	return source.val;
+}
+
+static u64 transaction(const struct pebs_record *record)
+{
+	u64 flags = TSX_FLAGS(record->mem->tsx), ax = record->gprs ? record->gprs->ax : 0;
+
+	if ((flags & PERF_TXN_TRANSACTION) && (ax & AX_XABORT))
+		return flags | AX_XABORT_CODE(ax) << PERF_TXN_ABORT_SHIFT;
+	return flags;
+}
+
 static void fill_mem(struct perf_event *event, const struct pebs_record *record,
 		     struct perf_sample_data *data)
 {
 	u64 sample_type = event->attr.sample_type;
 
-	if (sample_type & PERF_SAMPLE_ADDR_TYPE) {
+	if (sample_type & ADDRESS_SAMPLE_TYPES) {
 		data->addr = record->address;
 		data->sample_flags |= PERF_SAMPLE_ADDR;
 	}
 
 	if (sample_type & PERF_SAMPLE_DATA_SRC) {
-		data->data_src.val = get_data_src(event, record->mem->source);
+		data->data_src.val = data_source(event, record->mem->source);
 		data->sample_flags |= PERF_SAMPLE_DATA_SRC;
 	}
 
@@ -180,10 +209,26 @@ static void fill_mem(struct perf_event *event, const struct pebs_record *record,
 	}
 
 	if (sample_type & PERF_SAMPLE_TRANSACTION) {
-		data->txn = intel_get_tsx_transaction(record->mem->tsx,
-						      record->gprs ? record->gprs->ax : 0);
+		data->txn = transaction(record);
 		data->sample_flags |= PERF_SAMPLE_TRANSACTION;
 	}
+}
+
+static DEFINE_PER_CPU(struct lbr_entry [MAX_LBR_ENTRIES], short_stack);
+
+/* lbr.c reads a whole stack, or up to an entry without a source. A record can be shorter. */
+static void fill_branches(struct perf_event *event, const struct pebs_record *record,
+			  struct perf_sample_data *data)
+{
+	struct lbr_entry *entries = (struct lbr_entry *)record->lbr;
+
+	if (record->nr_lbr < x86_pmu.lbr_nr) {
+		entries = memcpy(this_cpu_ptr(short_stack), entries,
+				 record->nr_lbr * sizeof(*entries));
+		entries[record->nr_lbr].from = 0;
+	}
+	intel_pmu_store_pebs_lbrs(entries);
+	intel_pmu_lbr_save_brstack(data, this_cpu_ptr(&cpu_hw_events), event);
 }
 
 /**
@@ -200,7 +245,8 @@ void pebs_fill_sample(struct perf_event *event, struct pebs_record *record,
 	perf_sample_data_init(data, 0, event->hw.last_period);
 
 	/* The stack that the record points to may be gone by now. */
-	perf_sample_save_callchain(data, event, iregs);
+	if (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+		perf_sample_save_callchain(data, event, iregs);
 
 	fill_regs(event, record, iregs, data, regs);
 
@@ -213,8 +259,6 @@ void pebs_fill_sample(struct perf_event *event, struct pebs_record *record,
 	if (record->mem)
 		fill_mem(event, record, data);
 
-	if (record->lbr && has_branch_stack(event)) {
-		intel_pmu_store_pebs_lbrs((struct lbr_entry *)record->lbr, record->nr_lbr);
-		intel_pmu_lbr_save_brstack(data, this_cpu_ptr(&cpu_hw_events), event);
-	}
+	if (record->lbr && has_branch_stack(event))
+		fill_branches(event, record, data);
 }

@@ -3,6 +3,7 @@
  * Gives perf the registers that XSAVE manages, in any context.
  */
 #include <linux/perf_simd.h>
+#include <linux/perf_simd_compat.h>
 
 #include <asm/fpu/api.h>
 #include <asm/perf_regs.h>
@@ -107,9 +108,15 @@ void perf_arch_simd_init(void)
  */
 static __always_inline union fpregs_state *saved_user_state(void)
 {
-	struct fpu *fpu = &current->thread.fpu;
-	struct fpstate *parked_by_kvm = READ_ONCE(fpu->__task_fpstate);
+	struct fpstate *parked_by_kvm;
+	struct fpu *fpu;
 
+	/* A kernel thread has no user state, and may have no struct fpu. */
+	if (current->flags & PF_KTHREAD)
+		return &init_fpstate.regs;
+
+	fpu = x86_task_fpu(current);
+	parked_by_kvm = READ_ONCE(fpu->__task_fpstate);
 	if (parked_by_kvm)
 		return &parked_by_kvm->regs;
 	return test_thread_flag(TIF_NEED_FPU_LOAD) ? &fpu->fpstate->regs : NULL;
