@@ -172,6 +172,53 @@ static void test_interference(const struct variant *variant)
 	require_eq(leader->samples, 15);
 }
 
+/* Returns the number of times that the group was throttled so far. */
+static u64 take_rising_counts(struct group *group, u64 last[][MAX_MEMBERS])
+{
+	struct sample sample;
+	u64 throttles = 0;
+
+	for (unsigned int i = 0; i < group->nr; i++) {
+		struct event *event = &group->members[i];
+
+		while (event_next(event, &sample)) {
+			for (unsigned int j = 0; event->attr.precise_ip && j < group->nr; j++) {
+				require(sample.counts[j] >= last[i][j],
+					"count %u falls from %llu to %llu",
+					j, last[i][j], sample.counts[j]);
+				last[i][j] = sample.counts[j];
+			}
+		}
+		throttles += event->throttles;
+	}
+	return throttles;
+}
+
+/* Linux 6.18 throttles a whole group, also while the drain still has records of its members. */
+static void test_throttled(const struct variant *variant)
+{
+	u64 last[MAX_MEMBERS][MAX_MEMBERS] = {};
+	struct group group;
+
+	throttle_early();
+	open_group(&group, &sources[SOURCE_PEBS_SINGLE], variant->column);
+	event_enable(group.members);
+
+	set_step("waiting for the group to be restarted and throttled again");
+	while (take_rising_counts(&group, last) < 10)
+		spin(10 * PERIOD);
+
+	for (unsigned int i = 0; i < group.nr; i++) {
+		u64 samples = group.members[i].samples;
+
+		set_step("waiting for another sample of member %u", i);
+		while (group.members[i].attr.precise_ip && group.members[i].samples == samples) {
+			spin(10 * PERIOD);
+			take_rising_counts(&group, last);
+		}
+	}
+}
+
 static bool group_is_batched(struct perf_event_attr leader, struct perf_event_attr sibling)
 {
 	struct group group = {};
@@ -281,6 +328,9 @@ int main(int argc, char **argv)
 		add_test(test_interference, HAS_PEBS_COUNTS, source, NULL,
 			 "%s: a member is read, stopped and reset", source->name);
 	}
+	for_each_in(lineup, lineups)
+		add_test(test_throttled, HAS_PEBS_COUNTS | HAS_ROOT | HAS_CONSENT, NULL, lineup,
+			 "throttled: %s", lineup->name);
 	add_simple_test(test_batching, HAS_PEBS | HAS_MSR,
 			"batching: only if records have all that is read");
 	add_simple_test(test_software_member, HAS_PEBS_COUNTS, "a software event in the group");

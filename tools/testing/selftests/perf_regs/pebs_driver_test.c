@@ -327,11 +327,7 @@ static void test_throttled(const struct variant *variant)
 	struct stepping stepping;
 	struct event events[2];
 
-	/* The rate can only be set while the limit on CPU time is in force. */
-	override_setting("/proc/sys/kernel/perf_cpu_time_max_percent", "99");
-	override_setting("/proc/sys/kernel/perf_event_max_sample_rate", "1000");
-	override_setting("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
-
+	throttle_early();
 	stepping_init(&stepping, &steppers[STEP_SSE], 1);
 	event_open(&events[0], &attr);
 	attr.sample_period += 1000;
