@@ -2,7 +2,7 @@
 # The source trees build/linux and build/qemu. scripts/tree does the work.
 
 TREE := scripts/tree
-.PHONY: linux-tree qemu-tree refresh linux-refresh qemu-refresh series check-series
+.PHONY: linux-tree qemu-tree refresh linux-refresh qemu-refresh series check-series check-bases perf-options
 
 linux_SRC = $(LINUX_SRC)
 qemu_SRC = $(QEMU_SRC)
@@ -32,5 +32,13 @@ series: linux-tree qemu-tree ## Export build/series and build/series-qemu for gi
 	@$(TREE) export linux $(BUILD)/series
 	@$(TREE) export qemu $(BUILD)/series-qemu
 
-check-series: series qemu selftests packages-check-series ## Apply the series to Debian's sources, and build each step and other configurations
-	@PERF_OPTIONS='$(PERF_OPTIONS)' scripts/check-series $(PARTS)
+check-bases: perf-options ## Apply the series to several releases of each base, and compile what it touches; RELEASES= picks some
+	@scripts/check-bases $(RELEASES)
+
+# For the scripts that build perf in another tree.
+perf-options: | packages-build
+	@mkdir -p $(BUILD)
+	@echo '$(PERF_OPTIONS)' >$(BUILD)/perf-options
+
+check-series: perf-options series qemu selftests packages-check-series ## Apply the series to Debian's sources, and build each step and other configurations
+	@scripts/check-series $(PARTS)
