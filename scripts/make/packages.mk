@@ -3,12 +3,13 @@
 
 CONFIG ?= amd64
 DEBUG_INFO ?= 0
+HOST := trixie
 DEB := $(BUILD)/deb
 DEB_WORK := $(BUILD)/deb-work
 # Out of the way of Debian's own perf.
 DEB_PERF_PREFIX := /usr/lib/linux-perf-simd
 
-.PHONY: deb deb-kernel deb-tools check-deb
+.PHONY: deb deb-kernel deb-tools check-deb check-host
 
 deb: deb-kernel deb-tools ## Build Debian packages; CONFIG= picks the kernel's flavour or a file
 
@@ -27,3 +28,6 @@ deb-tools: perf tools packages-deb
 
 check-deb: qemu bundle $(BUILD)/examples/filter packages-check-deb ## Install the packages into a new Debian root and boot it; needs root
 	@tests/packages/check-deb
+
+check-host: packages-check-deb ## Run make demo and make test in a new root of Debian 13, or of HOST=; needs root
+	@tests/packages/check-host $(HOST) BASE=$(BASE) demo test
