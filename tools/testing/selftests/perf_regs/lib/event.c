@@ -4,7 +4,6 @@
 #include <sys/syscall.h>
 
 #include "event.h"
-#include "harness.h"
 
 /* What the default kernel.perf_event_mlock_kb gives any user. */
 #define RING_SIZE	(512 * 1024)
@@ -141,14 +140,6 @@ bool event_next(struct event *event, struct sample *sample)
 		}
 	}
 	return false;
-}
-
-void throttle_early(void)
-{
-	/* The rate can only be set while the limit on CPU time is in force. */
-	override_setting("/proc/sys/kernel/perf_cpu_time_max_percent", "99");
-	override_setting("/proc/sys/kernel/perf_event_max_sample_rate", "1000");
-	override_setting("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
 }
 
 void spin(u64 instructions)

@@ -40,9 +40,6 @@ u64 event_lost(const struct event *event);
 /* Runs about that many instructions. */
 void spin(u64 instructions);
 
-/* Until the test ends, the kernel throttles an event after a few interrupts in one tick. */
-void throttle_early(void);
-
 /* For an event of instructions: do its samples wait in the PEBS buffer? */
 bool event_is_batched(struct event *event);
 

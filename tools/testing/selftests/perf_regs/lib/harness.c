@@ -113,6 +113,14 @@ void override_setting(const char *path, const char *value)
 	nr_settings++;
 }
 
+void throttle_early(void)
+{
+	/* The rate can only be set while the limit on CPU time is in force. */
+	override_setting("/proc/sys/kernel/perf_cpu_time_max_percent", "99");
+	override_setting("/proc/sys/kernel/perf_event_max_sample_rate", "1000");
+	override_setting("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
+}
+
 static void time_out(int signal)
 {
 	fail("no result after %u s", timeout_s);

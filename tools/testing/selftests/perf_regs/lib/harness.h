@@ -40,4 +40,7 @@ void become_nobody(void);
 /* Writes a setting in /proc or /sys, and undoes that when the test ends. */
 void override_setting(const char *path, const char *value);
 
+/* Until the test ends, the kernel throttles an event after a few interrupts in one tick. */
+void throttle_early(void);
+
 #endif
