@@ -13,8 +13,8 @@ $(BUILD)/linux.stamp: linux-tree
 
 # $(call guest-kernel,SUFFIX,SOURCE TREE,CONFIG FRAGMENTS)
 define guest-kernel
-$(BUILD)/kernel$1/configured: $(3:%=scripts/kconfig/%.config) | $(BUILD)/$2.stamp
-	@$(STAGE) kernel$1-config scripts/configure-kernel $(BUILD)/$2 $$(@D) $$^
+$(BUILD)/kernel$1/configured: $(3:%=scripts/kconfig/%.config) $(wildcard $(3:%=scripts/kconfig/%-*.config)) | $(BUILD)/$2.stamp
+	@$(STAGE) kernel$1-config scripts/configure-kernel $(BUILD)/$2 $$(@D) $(3:%=scripts/kconfig/%.config)
 	@touch $$@
 
 $(BUILD)/bzImage$1: $(BUILD)/$2.stamp $(BUILD)/kernel$1/configured
