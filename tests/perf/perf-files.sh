@@ -5,7 +5,10 @@
 # shellcheck source=tests/perf/host.sh
 . "$(dirname "$0")/host.sh"
 
-perf_tests 'the unit tests' 10 < <(perf test -S 'Sample parsing' SIMD 2>&1)
+# Nine, and on 6.12 a test of sample parsing that is for x86 alone.
+UNIT_TESTS=9
+[ ! -e "$BUILD/linux/tools/perf/arch/x86/tests/sample-parsing.c" ] || UNIT_TESTS=10
+perf_tests 'the unit tests' $UNIT_TESTS < <(perf test -S 'Sample parsing' SIMD 2>&1)
 
 # Its source describes the files.
 check 'the recordings are written' "$BUILD/tools/write-perf-fixtures"

@@ -6,14 +6,16 @@
 # shellcheck source=tests/perf/host.sh
 . "$(dirname "$0")/host.sh"
 
-readonly LISTS=$TOP/tools/perf/pmu-events/arch/x86
+# Ours, or those that the base has of its own.
+readonly LISTS=$BUILD/linux/tools/perf/pmu-events/arch/x86
 
-# names PMU LIST: the events of a list, as -e takes them.
+# names PMU CPU: the events of a CPU's lists that are for this PMU, as -e takes them.
 names() {
-	jq -r --arg pmu "$1" '[.[] | "\($pmu)/\(.EventName | ascii_downcase)/"] | join(",")' "$LISTS/$2.json"
+	jq -rs --arg pmu "$1" '[add[] | select(.EventName and (.Unit // "cpu") == $pmu) |
+		"\($pmu)/\(.EventName | ascii_downcase)/"] | join(",")' "$LISTS/$2"/*.json
 }
 
-# count_big STEP LIST: the job that counts a big core's events. perf puts all events with "topdown" in
+# count_big STEP CPU: the job that counts a big core's events. perf puts all events with "topdown" in
 # their name into one group. Two of them fit only counter 0, so one of these gets a run of its own.
 count_big() {
 	local events apart=cpu_core/topdown.bad_spec_slots/
@@ -21,9 +23,10 @@ count_big() {
 	echo "run $1 sh -c 'perf stat -x, -e ${events/$apart,/} true && perf stat -x, -e $apart true'"
 }
 
-# all_count NAME STEP LIST: the kernel took every event of the list.
+# all_count NAME STEP PMU CPU: the kernel took every event of the list.
 all_count() {
-	is "$1" "$(<"$2.status") $(grep -cE '^([0-9]+|<not counted>),' "$2.out")" "0 $(jq length "$LISTS/$3.json")"
+	is "$1" "$(<"$2.status") $(grep -cE '^([0-9]+|<not counted>),' "$2.out")" \
+		"0 $(names "$3" "$4" | tr , '\n' | wc -l)"
 }
 
 # encodings STEP: config and config1 of each event that "perf stat -vv" opened.
@@ -84,32 +87,32 @@ is 'the default frequency among them' "$(batching frequency)" "batched: 0
 $SINGLE instructions:pp prevents it with: sampling by frequency (use -c), user registers in kernel samples (use :u)."
 
 guest novalake --cpu novalake <<END
-$(count_big big novalake/coyote-cove)
-run small perf stat -x, -e $(names cpu_atom novalake/arctic-wolf) true
+$(count_big big novalake)
+run small perf stat -x, -e $(names cpu_atom novalake) true
 run codes perf stat -vv -e mem_load_l2_miss_retired.l3_hit_same_cbb true
 PIN='taskset 2'
 $MEM
 END
 
-all_count "Nova Lake: the big core's events open" big novalake/coyote-cove
-all_count "and the small core's" small novalake/arctic-wolf
+all_count "Nova Lake: the big core's events open" big cpu_core novalake
+all_count "and the small core's" small cpu_atom novalake
 is 'an off-module event has its filter' "$(encodings codes 1)" '0x1d6 0xed000400000001'
 is 'perf mem works on the small core' "$(levels mem)" "$L1_HITS"
 
 guest wildcatlake --cpu wildcatlake <<END
-$(count_big big pantherlake/cougar-cove)
-run small perf stat -x, -e $(names cpu_atom pantherlake/darkmont) true
-run codes perf stat -vv -e cpu_core/br_inst_retired.far_branch/,cpu_core/ocr.demand_data_rd.l3_miss/ true
+$(count_big big pantherlake)
+run small perf stat -x, -e $(names cpu_atom pantherlake) true
+run codes perf stat -vv -e cpu_core/mem_load_retired.l1_hit/,cpu_core/ocr.demand_data_rd.l3_miss/ true
 run list perf list assists.fp
 END
 
-all_count "Wildcat Lake: the big core's events open" big pantherlake/cougar-cove
-all_count "and the small core's" small pantherlake/darkmont
-is 'the second unit mask and offcore filters are encoded' "$(encodings codes 2)" '0x100000000c4 0 0x12a 0x9e7fa000001'
-like 'perf list describes an event' "$(<list.out)" 'Microcode assists for floating-point'
+all_count "Wildcat Lake: the big core's events open" big cpu_core pantherlake
+all_count "and the small core's" small cpu_atom pantherlake
+is 'the second unit mask and offcore filters are encoded' "$(encodings codes 2)" '0x100000001d1 0 0x12a 0x9e7fa000001'
+like 'perf list describes an event' "$(<list.out)" 'Microcode assists for floating-point|all microcode FP assists'
 
-guest clearwaterforest --cpu clearwaterforest <<<"run all perf stat -x, -e $(names cpu clearwaterforest/darkmont) true"
-all_count 'Clearwater Forest: its events open' all clearwaterforest/darkmont
+guest clearwaterforest --cpu clearwaterforest <<<"run all perf stat -x, -e $(names cpu clearwaterforest) true"
+all_count 'Clearwater Forest: its events open' all cpu clearwaterforest
 
 # identify VM_OPTION...: the core PMUs that have a CPU, each with its model and whether it has mem-loads.
 identify() {

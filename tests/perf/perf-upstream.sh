@@ -8,7 +8,12 @@
 TESTS=$BUILD/linux/tools/perf/tests
 
 # 'perf test' runs attr.py in the same way, but finds it only in an installed perf.
-ATTR="/usr/bin/python3 -B $TESTS/attr.py -d $TESTS/attr -p perf -v"
+# On 6.18 it is among the shell tests.
+if [ -d "$TESTS/attr" ]; then
+	ATTR="/usr/bin/python3 -B $TESTS/attr.py -d $TESTS/attr -p perf -v"
+else
+	ATTR="/usr/bin/python3 -B $TESTS/shell/lib/attr.py -d $TESTS/shell/attr -p perf -v"
+fi
 
 guest record --cpu sapphirerapids <<END
 run attr $ATTR -t 'test-record-*'
