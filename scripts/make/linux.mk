@@ -11,6 +11,10 @@ debug-kernel: $(BUILD)/bzImage-debug ## Build a small one with KASAN, UBSAN and 
 $(BUILD)/linux.stamp: linux-tree
 	@$(TREE) stamp linux $@ . ':!Documentation' ':!tools/perf' ':!tools/testing'
 
+# KASAN's checks of lockdep's own tables would take a fifth of the fuzzer's time. The
+# code of each lock is still checked, so a freed lock is still caught.
+KERNEL_OPTIONS := KASAN_SANITIZE_lockdep.o=n
+
 # $(call guest-kernel,SUFFIX,SOURCE TREE,CONFIG FRAGMENTS)
 define guest-kernel
 $(BUILD)/kernel$1/configured: $(3:%=scripts/kconfig/%.config) $(wildcard $(3:%=scripts/kconfig/%-*.config)) | $(BUILD)/$2.stamp
@@ -18,7 +22,7 @@ $(BUILD)/kernel$1/configured: $(3:%=scripts/kconfig/%.config) $(wildcard $(3:%=s
 	@touch $$@
 
 $(BUILD)/bzImage$1: $(BUILD)/$2.stamp $(BUILD)/kernel$1/configured
-	@$(STAGE) kernel$1 scripts/kbuild $(BUILD)/$2 $(BUILD)/kernel$1 bzImage
+	@$(STAGE) kernel$1 scripts/kbuild $(BUILD)/$2 $(BUILD)/kernel$1 $(KERNEL_OPTIONS) bzImage
 	@cp $(BUILD)/kernel$1/arch/x86/boot/bzImage $$@.tmp && mv $$@.tmp $$@
 endef
 
