@@ -8,6 +8,7 @@
 #include <mutex>
 #include <numeric>
 #include <tuple>
+#include <utility>
 
 #include "analysis/sampled_state.h"
 #include "analysis/sums.h"
@@ -30,7 +31,7 @@ void sort_by_position(std::vector<Count>& counts) {
   uint64_t varying = 0;
   for (const Count& count : counts) varying |= count.position ^ counts[0].position;
   std::vector<Count> sorted(counts.size());
-  for (unsigned shift = 0; shift < std::bit_width(varying); shift += kDigitBits) {
+  for (unsigned shift = 0; std::cmp_less(shift, std::bit_width(varying)); shift += kDigitBits) {
     const auto digit = [&](const Count& count) { return (count.position >> shift) % kDigits; };
     std::array<size_t, kDigits> places{};
     for (const Count& count : counts) ++places[digit(count)];

@@ -52,9 +52,9 @@ double executions(const Instructions& instructions) {
   return sum;
 }
 
-const InstructionReport& worst_of(const Instructions& instructions,
+const InstructionReport* worst_of(const Instructions& instructions,
                                   const std::function<double(const InstructionReport&)>& score) {
-  return **std::ranges::max_element(instructions, {}, [&](const InstructionReport* one) {
+  return *std::ranges::max_element(instructions, {}, [&](const InstructionReport* one) {
     const double cost = one->operation == Operation::kDivide       ? 1.3
                         : one->operation == Operation::kMultiply   ? 1.2
                         : one->operation == Operation::kAdd        ? 1

@@ -43,7 +43,7 @@ std::optional<Finding> constant_divisor(const Case& c) {
   });
   if (divisions.empty()) return std::nullopt;
   const InstructionReport& named =
-      worst_of(divisions, [](const InstructionReport& one) { return one.circumstances.work; });
+      *worst_of(divisions, [](const InstructionReport& one) { return one.circumstances.work; });
   const ValueProfile& profile = divisor_of(named)->profile;
   Finding found = c.finding(Finding::Kind::kConstantDivisor, named, divisions.size(),
                             profile.invariance() * c.weight_of_blocks(divisions), Sign::kAny);

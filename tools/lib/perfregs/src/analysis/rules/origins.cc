@@ -65,7 +65,7 @@ std::optional<Finding> origin_in(const Case& c) {
   const Instructions makers = c.select(
       [](const InstructionReport& one) { return makes_nans(one).first != Origin::kUnknown; });
   if (makers.empty()) return std::nullopt;
-  const InstructionReport& named = worst_of(makers, [](const InstructionReport& one) {
+  const InstructionReport& named = *worst_of(makers, [](const InstructionReport& one) {
     const auto [origin, figure] = makes_nans(one);
     return (origin == Origin::kSampled ? 2 : 0) + sure_share(figure);
   });

@@ -39,7 +39,7 @@ double executions(const Instructions& instructions);
 
 // The instruction to name: the one with the highest score. Products and quotients cost more than
 // sums, and win a close match.
-const InstructionReport& worst_of(const Instructions& instructions,
+const InstructionReport* worst_of(const Instructions& instructions,
                                   const std::function<double(const InstructionReport&)>& score);
 
 // Each of these looks at one scope.

@@ -33,7 +33,7 @@ Oddity look_for(const Instructions& arithmetic, const FigureOf& figure_of) {
     if (figure_of(*one).matching_samples != 0) odd.affected.push_back(one);
   }
   if (odd.affected.empty()) return odd;
-  odd.named = &worst_of(odd.affected, [&](const InstructionReport& one) {
+  odd.named = worst_of(odd.affected, [&](const InstructionReport& one) {
     const Figure figure = figure_of(one);
     return sure_share(figure) * std::max(one.circumstances.work, figure.weight);
   });
@@ -162,7 +162,7 @@ std::optional<Finding> zero_lanes(const Case& c) {
   const uint64_t samples = std::min(figure.samples, c.scope.samples);
   if (samples < kFewestSamples || figure.share() < kLeastShare) return std::nullopt;
 
-  const InstructionReport& named = worst_of(
+  const InstructionReport& named = *worst_of(
       products, [](const InstructionReport& one) { return one.values.zero.matching_lane_weight; });
   Finding found = c.finding(Finding::Kind::kZeroLanes, named, products.size(),
                             figure.share() * c.weight_of_blocks(products), Sign::kZero);
@@ -190,7 +190,7 @@ std::optional<Finding> sparse_mask(const Case& c) {
 
   // A masked correction among much other arithmetic is how vector code treats its special cases.
   const double part = ratio_of(executions(masked), executions(c.select(is_arithmetic)));
-  const InstructionReport& named = worst_of(masked, [](const InstructionReport& one) {
+  const InstructionReport& named = *worst_of(masked, [](const InstructionReport& one) {
     return (1 - one.mask.share()) * one.circumstances.work;
   });
   Finding found =
