@@ -160,6 +160,40 @@ static void test_bpf(const struct variant *variant)
 	require(output.samples >= NR_SAMPLES / 2, "the program wrote %llu samples", output.samples);
 }
 
+/* The parser fails a sample whose size was worked out for another number of members. */
+static void test_regrouping(const struct variant *variant)
+{
+	struct perf_event_attr attr = sources[SOURCE_KERNEL_COUNTER].attr();
+	struct perf_event_attr member = base_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, 0);
+	struct event leader, sibling;
+	struct sample sample;
+
+	attr.sample_type |= PERF_SAMPLE_READ;
+	attr.read_format = PERF_FORMAT_GROUP;
+	event_open(&leader, &attr);
+	event_enable(&leader);
+
+	/* An interrupt has to hit a few dozen instructions, so move it a little each time. */
+	for (unsigned int round = 0; round < 3000; round++) {
+		int fd = must(syscall(SYS_perf_event_open, &member, 0, -1, leader.fd, 0));
+
+		spin(2 + round % 200);
+		close(fd);
+		while (event_next(&leader, &sample))
+			require(sample.nr_counts == 1 || sample.nr_counts == 2, "%llu counts",
+				(u64)sample.nr_counts);
+	}
+	require(leader.samples >= NR_SAMPLES, "only %llu samples", leader.samples);
+
+	set_step("after the leader is closed");
+	event_open_on(&sibling, &attr, 0, -1, &leader);
+	event_close(&leader);
+	event_enable(&sibling);
+	while (!event_next(&sibling, &sample))
+		spin(PERIOD);
+	require_eq(sample.nr_counts, 1);
+}
+
 int main(int argc, char **argv)
 {
 	static const enum source_id ids[] = {
@@ -171,6 +205,8 @@ int main(int argc, char **argv)
 	add_simple_test(test_different_widths, 0, "page-faults: events of different widths");
 	add_simple_test(test_nested, HAS_ROOT | HAS_PMU | HAS_TRACEFS | HAS_KPROBE,
 			"samples nest in each other");
+	add_simple_test(test_regrouping, sources[SOURCE_KERNEL_COUNTER].needs,
+			"a group changes while it is sampled");
 	for_each_in(id, ids)
 		add_test(test_bpf, HAS_ROOT | HAS_BPF | sources[*id].needs, &sources[*id], NULL,
 			 "%s: with a BPF program", sources[*id].name);
