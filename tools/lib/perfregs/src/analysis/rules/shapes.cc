@@ -57,8 +57,8 @@ std::optional<Finding> too_narrow(const Case& c, Finding::Kind kind, Width width
       is_remainder(c, width)) {
     return std::nullopt;
   }
-  Finding found =
-      c.finding(kind, worst_of(narrow, work_of), narrow.size(), share * c.scope.weight, Sign::kAny);
+  Finding found = c.finding(kind, *worst_of(narrow, work_of), narrow.size(), share * c.scope.weight,
+                            Sign::kAny);
   found.share = share;
   if (found.stake < kLeastLoopStake) return std::nullopt;
   return found;
@@ -95,7 +95,7 @@ std::optional<Finding> conversions(const Case& c) {
   if (std::min(widening, narrowing) <= 0.1 * executions(both) || share < kLeastShare) {
     return std::nullopt;
   }
-  Finding found = c.finding(Finding::Kind::kConversions, worst_of(both, work_of), both.size(),
+  Finding found = c.finding(Finding::Kind::kConversions, *worst_of(both, work_of), both.size(),
                             c.weight_of_blocks(both), Sign::kAny);
   found.share = share;
   found.gain = 0.4 * found.stake;
@@ -111,7 +111,7 @@ std::optional<Finding> dirty_upper(const Case& c) {
     return one.circumstances.legacy_sse && one.operation != Operation::kMove;
   });
   if (seen.samples < kFewestSamples || legacy.empty()) return std::nullopt;
-  Finding found = c.finding(Finding::Kind::kDirtyUpper, worst_of(legacy, work_of), legacy.size(),
+  Finding found = c.finding(Finding::Kind::kDirtyUpper, *worst_of(legacy, work_of), legacy.size(),
                             seen.weight, Sign::kDirtyUpper);
   found.share = ratio_of(seen.weight, c.scope.weight);
   // AMD's CPUs have no such penalty, but the same program will meet Intel's.
