@@ -11,7 +11,7 @@
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 113)
 #define perf_allow_cpu_for(attr)	perf_allow_cpu(attr)
 #else
-#define perf_allow_cpu_for(attr)	perf_allow_cpu()
+#define perf_allow_cpu_for(attr)	((void)(attr), perf_allow_cpu())
 #endif
 
 #ifdef CONFIG_X86
@@ -25,11 +25,11 @@
 
 /* The hooks in core.c and ds.c test x86_pmu.arch_pebs instead. */
 #define PMU_FL_DYN_CONSTRAINT		0
-#define set_pebs_ops(enable, disable)	do { } while (0)
+#define set_pebs_ops(enable, disable)	((void)(enable), (void)(disable))
 
 /* There is no auto counter reload. */
-#define is_acr_event_group(event)	false
-#define hide_acr(pmu)			do { } while (0)
+#define is_acr_event_group(event)	((void)(event), false)
+#define hide_acr(pmu)			((void)(pmu))
 
 #else
 
