@@ -41,6 +41,7 @@ check "an edit goes to the last patch of its file" grep -qx +thirty-five "$secon
 edit 10 ten
 run linux-refresh PATCH=First >/dev/null
 check "or to the one that PATCH names" grep -qx +ten "$first"
+check "a tree without edits does not look for that patch" run linux-refresh PATCH=Of-the-other-tree
 edit 3 three "$tree/kernel/other.c"
 like "an edit without a patch is refused" "$(failing run refresh)" 'no patch touches kernel/other.c'
 check "and stays" grep -qx three "$tree/kernel/other.c"

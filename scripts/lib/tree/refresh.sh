@@ -12,12 +12,13 @@ root_commit() {
 # Commits each edited file as a fixup of the patch that it belongs to.
 commit_edits() {
 	local wanted=$1 chosen='' path subject
-	if [ -n "$wanted" ]; then
+	{ in_tree diff --name-only --no-renames HEAD && in_tree ls-files -o --exclude-standard; } >"$work/edited"
+	# "make refresh" gives the name to both trees, and it is meant for the one with edits.
+	if [ -n "$wanted" ] && [ -s "$work/edited" ]; then
 		chosen=$(in_tree log --format='%f.patch %s' "$(root_commit HEAD)..HEAD" |
 			awk -v part="$wanted" '$2 != "fixup!" && index($1, part)' | cut -d' ' -f2-)
 		[ "$(grep -c . <<<"$chosen")" -eq 1 ] || die "PATCH=$wanted must match the name of exactly one patch"
 	fi
-	{ in_tree diff --name-only --no-renames HEAD && in_tree ls-files -o --exclude-standard; } >"$work/edited"
 	while read -r path; do
 		subject=${chosen:-$(in_tree log -1 --format=%s "$(root_commit HEAD)..HEAD" -- "$path")}
 		[ -n "$subject" ] ||
