@@ -17,11 +17,12 @@ decoder-tests: $(DECODER)/property_test
 
 $(DECODER)/property_test: DECODER_LIBS := -lgtest -lgtest_main
 $(DECODER)/fuzzer: DECODER_FLAGS += -fsanitize=fuzzer
+# The headers of Linux use typeof, so this is C++ with the GNU extensions.
 $(DECODER)/%: tests/decoder/%.cc $(DECODER_SOURCE) $(DECODER_HEADERS) | linux-tree packages-test
 	@mkdir -p $(@D)
-	@printf '%s\n' -std=c++20 $(DECODER_FLAGS) >$(@D)/compile_flags.txt
+	@printf '%s\n' -std=gnu++20 $(DECODER_FLAGS) >$(@D)/compile_flags.txt
 	@$(STAGE) decoder-$* sh -c 'clang $(DECODER_FLAGS) -c -o $@.o $(DECODER_SOURCE) && \
-		clang++ -std=c++20 $(DECODER_FLAGS) -o $@ $< $@.o $(DECODER_LIBS)'
+		clang++ -std=gnu++20 $(DECODER_FLAGS) -o $@ $< $@.o $(DECODER_LIBS)'
 
 # The decoder allocates nothing, so ASan need not spend time on the history of the heap.
 fuzz-decoder: $(DECODER)/fuzzer ## Give the PEBS decoder FUZZ_RUNS inputs
