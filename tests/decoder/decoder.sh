@@ -8,8 +8,8 @@ gtests property "$BUILD/decoder/property_test"
 
 # KUnit indents the cases of a suite, and sums them up in one more result.
 kunit() {
-	"$TOP/scripts/vm" --append kunit.enable=1 -- cat /sys/kernel/debug/kunit/pebs_decode/results |
-		sed -n 's/^    //p'
+	"$TOP/scripts/vm" --append 'kunit.enable=1 kunit.autorun=1' -- \
+		cat /sys/kernel/debug/kunit/pebs_decode/results | sed -n 's/^    //p'
 }
 subtests kunit kunit
 
