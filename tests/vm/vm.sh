@@ -7,6 +7,7 @@
 . "$(dirname "$0")/../../scripts/lib/tap.sh"
 
 VM=$TOP/scripts/vm
+RELEASE=$(make -sC "$BUILD/linux" kernelversion)
 AWKWARD=$'it\'s a "name", $HOME *\\n\t&'
 ARGUMENTS=('' 'two words' "$AWKWARD" $'line\nbreak\n' --cpu)
 
@@ -76,7 +77,7 @@ contract() {
 }
 
 contract ours --cpu NoPMU
-like 'the default kernel is ours' "$(<seen/release)" '^6\.12\..*-perf-regs$'
+like 'the default kernel is ours' "$(<seen/release)" "^$RELEASE.*-perf-regs\$"
 
 contract stock --cpu nopmu --kernel "$BUILD/stock/vmlinuz-6.12"
 like "--kernel boots Debian's image" "$(<seen/release)" '^6\.12\..*-amd64$'
@@ -109,7 +110,7 @@ is 'perf record leaves perf.data' "$(head -c 8 perf.data)" PERFILE2
 is_empty "the host's files cannot be written" "$(failing ls ../outside "$TOP/outside" /outside 2>/dev/null)"
 
 output=$("$VM" --kernel "$BUILD/stock/vmlinuz-newest" --cpu nopmu -- sh -c 'perf version; jq -n 6*7; cat ../bytes >copy')
-like 'our perf travels to a kernel without 9p' "$output" '^perf version 6\.12'
+like 'our perf travels to a kernel without 9p' "$output" "^perf version $RELEASE"
 like 'so does a program that a shell command names' "$output" '^42$'
 check 'and a file' cmp copy ../bytes
 
