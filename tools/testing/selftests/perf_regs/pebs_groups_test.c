@@ -278,6 +278,9 @@ static void test_branches_own(const struct variant *variant)
 	open_with_branches(&plain, counter_attr(PERIOD));
 
 	next_access(&loads, &sample, memory_load, PERF_REG_X86_R9);
+	/* A context switch may have emptied the stack just before that record. */
+	if (!sample.nr_branches)
+		next_access(&loads, &sample, memory_load, PERF_REG_X86_R9);
 	require(sample.nr_branches, "the record has no branches");
 	while (event_next(&plain, &sample))
 		;
