@@ -42,7 +42,10 @@ differences() {
 }
 
 unlisted() {
-	grep -vEf <(grep -v '^#\|^$' "$TOP/tests/model/sweep-differences") || [ $? -eq 1 ]
+	local release lists=("$TOP/tests/model/sweep-differences")
+	release=$(make -sC "$BUILD/linux" kernelversion)
+	[ ! -e "${lists[0]}-${release%.*}" ] || lists+=("${lists[0]}-${release%.*}")
+	grep -vEf <(grep -hv '^#\|^$' "${lists[@]}") || [ $? -eq 1 ]
 }
 
 # judge PROFILE CONFIG...
