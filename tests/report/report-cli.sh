@@ -23,7 +23,8 @@ run cached perf --buildid-dir "\$PWD/cache" record -o cached.data -e instruction
 WORKLOAD='sh unread'
 echo 'kill -STOP \$PPID; $BIN/filter 30; kill -CONT \$PPID' >unread
 record lost -e instructions:u -c 1009 -m 16 --intr-regs=ymm
-WORKLOAD='$BIN/argument 30'
+# Some 500 samples fall on the function's entry, so the share has a standard error of one point.
+WORKLOAD='$BIN/argument 300'
 record gprs -e instructions:u -c 1009 --intr-regs=ax,dx,si,di
 perf probe -q -x $BIN/argument bucket_of
 WORKLOAD='$BIN/argument 1'
