@@ -10,3 +10,12 @@ die() {
 	printf '%s: %s\n' "${0##*/}" "$*" >&2
 	exit 1
 }
+
+# The release of a Linux tree, such as 6.12.122, and its base, such as 6.12.
+release_of() {
+	make -sC "$1" kernelversion
+}
+
+base_of() {
+	release_of "$1" | cut -d. -f1,2
+}

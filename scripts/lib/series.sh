@@ -20,11 +20,11 @@ in_source() {
 # apply_series SOURCE: unpacks it as $source, exports the series for it, and applies that with
 # git am. Only the files that the series touches are put under git, which is much faster.
 apply_series() {
-	local release files export=$work/export
+	local base files export=$work/export
 	rm -rf "$source" "$export"
 	mkdir -p "$export"
-	unpack_source "$1" "$source" && release=$(make -sC "$source" kernelversion) || return
-	mapfile -t files < <(BUILD=$export "$TOP/scripts/tree" touched linux "${release%.*}")
+	unpack_source "$1" "$source" && base=$(base_of "$source") || return
+	mapfile -t files < <(BUILD=$export "$TOP/scripts/tree" touched linux "$base")
 	unpack_source "$source" "$export/touched" "${files[@]}" &&
 		BUILD=$export "$TOP/scripts/tree" import linux "$export/touched" &&
 		BUILD=$export "$TOP/scripts/tree" export linux "$export/series" || return

@@ -27,7 +27,7 @@ patch_has_no_error() {
 }
 commits=$(git -C "$BUILD/linux" log --reverse --format='%H %s' base..HEAD)
 is 'the tree has a commit for each patch' "$(grep -c . <<<"$commits")" \
-	"$(base=$(make -sC "$BUILD/linux" kernelversion) && find patches/linux{,/"${base%.*}"} -maxdepth 1 -name '*.patch' -printf '%f\n' | sort -u | wc -l)"
+	"$(find patches/linux{,/"$(base_of "$BUILD/linux")"} -maxdepth 1 -name '*.patch' -printf '%f\n' | sort -u | wc -l)"
 while read -r commit subject; do
 	check "checkpatch $subject" patch_has_no_error "$commit"
 done <<<"$commits"

@@ -42,9 +42,9 @@ differences() {
 }
 
 unlisted() {
-	local release lists=("$TOP/tests/model/sweep-differences")
-	release=$(make -sC "$BUILD/linux" kernelversion)
-	[ ! -e "${lists[0]}-${release%.*}" ] || lists+=("${lists[0]}-${release%.*}")
+	local base lists=("$TOP/tests/model/sweep-differences")
+	base=$(base_of "$BUILD/linux")
+	[ ! -e "${lists[0]}-$base" ] || lists+=("${lists[0]}-$base")
 	grep -vEf <(grep -hv '^#\|^$' "${lists[@]}") || [ $? -eq 1 ]
 }
 

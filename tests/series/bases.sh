@@ -8,11 +8,11 @@
 work=$SCRATCH
 . "$TOP/scripts/lib/series.sh"
 
-built=$(make -sC "$BUILD/linux" kernelversion)
+built=$(base_of "$BUILD/linux")
 for base in $(list_bases); do
 	newest=$("$TOP/scripts/fetch-linux" --list "$base" | tail -n 1)
 	check_applies "$newest"
-	[ "$base" = "${built%.*}" ] || check_compiles "$newest"
+	[ "$base" = "$built" ] || check_compiles "$newest"
 done
 rm -rf "$source"
 tap_done

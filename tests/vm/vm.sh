@@ -7,7 +7,7 @@
 . "$(dirname "$0")/../../scripts/lib/tap.sh"
 
 VM=$TOP/scripts/vm
-RELEASE=$(make -sC "$BUILD/linux" kernelversion)
+RELEASE=$(release_of "$BUILD/linux")
 AWKWARD=$'it\'s a "name", $HOME *\\n\t&'
 ARGUMENTS=('' 'two words' "$AWKWARD" $'line\nbreak\n' --cpu)
 
