@@ -5,10 +5,15 @@
 . "$(dirname "$0")/../../scripts/lib/lint.sh"
 
 # The PMU's boot line is made of continuations, user space has other headers, and the series has two bases.
+# The check of licences needs Debian's Python first in PATH.
 checkpatch() {
-	(cd "$BUILD/linux" && scripts/checkpatch.pl --show-types \
+	(cd "$BUILD/linux" && PATH=/usr/bin:$PATH scripts/checkpatch.pl --show-types \
 		--ignore LOGGING_CONTINUATION,INCLUDE_LINUX,PREFER_DEFINED_ATTRIBUTE_MACRO,LINUX_VERSION_CODE,CONSTANT_COMPARISON "$@")
 }
+
+# checkpatch accepts any licence if its helper for that cannot run.
+printf '// SPDX-%s: GPL-2.1\n' License-Identifier >"$SCRATCH/licence.c"
+like 'checkpatch refuses an unknown licence' "$(failing checkpatch --file "$SCRATCH/licence.c")" SPDX_LICENSE_TAG
 
 for file in $(ours "${KERNEL_C[@]}"); do
 	check "checkpatch $file" checkpatch --quiet --terse --file "$file"
