@@ -101,7 +101,8 @@ holds "it is in OpenBLAS's kernel" '.first.dso | contains("openblas")'
 sampled eigen "$BUILD/programs/damping" 200
 denormals_take 79.8
 
-sampled numpy /usr/bin/python3 "$PROGRAMS/noise.py" 150
+# Its work is spread over many loops. With an eighth of these rounds, 2% to 6% is unseen.
+sampled numpy /usr/bin/python3 "$PROGRAMS/noise.py" 400
 holds 'has no finding of denormals, NaNs or masks' \
 	'all(.findings[]; .kind | IN("denormals", "nan_origin", "non_finite", "sparse_mask") | not)'
 
