@@ -63,7 +63,7 @@ void add_vectors(perf_event_attr& attr, unsigned count, unsigned qwords) {
 }
 
 // A case is words joined by '+': how to sample, then what.
-void apply(perf_event_attr& attr, std::string_view word) {
+void read_word(perf_event_attr& attr, std::string_view word) {
   if (word == "pmi") {
     attr.precise_ip = 0;
   } else if (word == "large") {
@@ -150,7 +150,7 @@ bool measure(const char* name) {
     if (word == "idle" || word == "sibling") {
       other = word == "idle" ? idle_event(attr) : counting_event();
     } else {
-      apply(attr, word);
+      read_word(attr, word);
     }
   }
 
