@@ -67,21 +67,30 @@ void require_held(struct event *event, const struct state *state)
 	}
 }
 
+/*
+ * The period can keep step with the work's loop for a while, so that several
+ * samples in a row fall on the kernel's entry. Only this many show a fault.
+ */
+#define MIN_SAMPLES_TO_FAIL	200
+
 void sample_held(struct event *event, const struct source *source, const struct state *state,
 		 u64 count)
 {
-	u64 first = event->samples;
+	u64 first = event->samples, taken;
 	struct image image;
+	bool confirmed;
 
 	image_build(&image, state);
 	event->unconfirmed = 0;
-	while (event->samples < first + count) {
+	do {
 		provoke(source, &image);
 		require_held(event, state);
-	}
-	require(event->unconfirmed <= (event->samples - first) / 2,
-		"%llu sides of %llu samples were missing or not the task's", event->unconfirmed,
-		event->samples - first);
+		taken = event->samples - first;
+		confirmed = event->unconfirmed <= taken / 2;
+	} while (taken < count || (!confirmed && taken < MIN_SAMPLES_TO_FAIL));
+
+	require(confirmed, "%llu sides of %llu samples were missing or not the task's",
+		event->unconfirmed, taken);
 }
 
 void test_held(const struct perf_event_attr *attr, const struct source *source, u64 count)

@@ -14,7 +14,7 @@ void provoke(const struct source *source, const struct image *image);
  */
 void require_held(struct event *event, const struct state *state);
 
-/* Provokes and checks samples of @state until there are @count more. */
+/* Provokes and checks samples of @state until there are at least @count more. */
 void sample_held(struct event *event, const struct source *source, const struct state *state,
 		 u64 count);
 
