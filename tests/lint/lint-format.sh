@@ -1,11 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# clang-format for all C++.
+# clang-format for all C++. Its releases disagree, so this is one that Debian 12 and 13 both have.
 # Needs: nothing
 . "$(dirname "$0")/../../scripts/lib/lint.sh"
 
 for file in $(ours '*.cc' '*.cpp' '*.h' "${KERNEL_C[@]/#/:!}" "${QEMU_C[@]/#/:!}"); do
-	check "clang-format $file" clang-format --dry-run --Werror "$file"
+	check "clang-format $file" clang-format-19 --dry-run --Werror "$file"
 done
 
 tap_done

@@ -27,7 +27,7 @@ std::string describe(const Progress& progress) {
 // Ctrl-C is how `perf record -o - | perf regs ...` is told to finish. The signal reaches us too, so
 // we ignore the first one while perf is still writing.
 void sit_out_one_interrupt(bool on) {
-  struct sigaction action {};
+  struct sigaction action{};
   sigaction(SIGINT, nullptr, &action);
   if (action.sa_handler == SIG_IGN) return;
   action.sa_handler = on ? +[](int) {} : SIG_DFL;
@@ -43,7 +43,7 @@ void explain_bus_errors(const std::string& path) {
   message =
       diagnostic_line(fmt::format("{}, or a binary that it names, shrank while it was being read",
                                   path == "-" ? "standard input" : path));
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int) {
     while (reported.test_and_set()) pause();
     [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());

@@ -10,7 +10,7 @@ namespace {
 // The columns of one side: every register that some event has there.
 class SideColumns {
  public:
-  SideColumns(std::span<const Event> events, RegisterSet Event::*side,
+  SideColumns(std::span<const Event> events, RegisterSet Event::* side,
               const RegisterChoice& choice) {
     for (const Event& event : events) {
       for (RegisterId& id : choice.of(event.*side)) columns_.insert(std::move(id));

@@ -82,7 +82,7 @@ class Format {
 struct MemoryField {
   std::string_view name;
   Field field;
-  uint64_t Sample::*value;
+  uint64_t Sample::* value;
 };
 constexpr std::array<MemoryField, 3> kMemoryFields = {{
     {"addr", Field::kAddr, &Sample::addr},

@@ -21,7 +21,7 @@ constexpr size_t kMostLabelledLanes = 32;
 struct HeatRow {
   std::string_view name;
   unsigned hue;
-  uint64_t LaneHeat::*count;
+  uint64_t LaneHeat::* count;
   const Figure* figure;
 };
 

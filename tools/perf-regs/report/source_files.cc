@@ -57,7 +57,7 @@ const SourceFiles::File& SourceFiles::file(const std::string& path) {
 bool SourceFiles::load(const std::string& path, File& file) {
   // Merely opening a device can have effects, so the kind of file is checked first. The files in
   // /proc have a size of 0.
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) {
     return false;
   }

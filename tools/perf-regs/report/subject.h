@@ -32,7 +32,7 @@ struct Subject {
   }
 
   // A count over all recordings, whatever the filters: total(&Totals::samples).
-  uint64_t total(uint64_t Totals::*count) const {
+  uint64_t total(uint64_t Totals::* count) const {
     uint64_t sum = 0;
     for (const Recording& recording : recordings) sum += recording.totals().*count;
     return sum;

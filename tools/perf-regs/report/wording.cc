@@ -89,7 +89,7 @@ std::string measure_of(const EventReport& event) {
 bool has_registers(const Event& event) { return event.intr.requested || event.user.requested; }
 
 std::vector<std::string_view> trap_causes(const InstructionReport& instruction,
-                                          std::string_view TrapCause::*form) {
+                                          std::string_view TrapCause::* form) {
   constexpr std::array<TrapCause, 5> kCauses = {{{kFpInvalid, "invalid", "an invalid operation"},
                                                  {kFpDivide, "divide", "a division by zero"},
                                                  {kFpOverflow, "overflow", "an overflow"},

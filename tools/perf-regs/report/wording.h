@@ -36,7 +36,7 @@ struct TrapCause {
 };
 // The names or the phrases of the exceptions that an instruction was trapped for.
 std::vector<std::string_view> trap_causes(const InstructionReport& instruction,
-                                          std::string_view TrapCause::*form);
+                                          std::string_view TrapCause::* form);
 
 // "scalar", "128", "256" or "512"; empty for none.
 std::string_view width_name(Width width);

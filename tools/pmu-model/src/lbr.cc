@@ -47,7 +47,7 @@ std::optional<BranchClass> Classify(uint8_t branch) {
 }
 
 struct EntryMsr {
-  uint64_t Lbr::Entry::*field;
+  uint64_t Lbr::Entry::* field;
   std::optional<unsigned> age;  // none for the last-event record
 };
 

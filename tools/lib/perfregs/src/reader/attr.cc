@@ -31,7 +31,7 @@ class PaddedAttr {
   }
 
   template <typename T>
-  T get(T AttrLayout::*field) const {
+  T get(T AttrLayout::* field) const {
     return load<T>(reinterpret_cast<const std::byte*>(&(fields_.*field)), big_endian_);
   }
 

@@ -85,7 +85,7 @@ void read_event_update(Index& index, Cursor& body) {
   if (kind == kUpdateName) name_event(index, index.events.find(id), c_string(body.rest()));
 }
 
-template <std::string Metadata::*kMember>
+template <std::string Metadata::* kMember>
 void read_metadata(Index& index, Cursor& section) {
   index.metadata.*kMember = read_string(section);
 }

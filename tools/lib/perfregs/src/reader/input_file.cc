@@ -80,7 +80,7 @@ InputFile::InputFile(const std::string& path, const Recording::ProgressHandler& 
   const Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                     : open(path.c_str(), O_RDONLY | O_CLOEXEC),
                         name_);
-  struct stat status {};
+  struct stat status{};
   if (fstat(file.get(), &status) != 0) fail(name_);
   if (S_ISREG(status.st_mode)) {
     modified_ns_ = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
@@ -137,7 +137,7 @@ void InputFile::read_ahead() {
 }
 
 void InputFile::check_size() const {
-  struct stat status {};
+  struct stat status{};
   if (!path_.empty() && stat(path_.c_str(), &status) == 0 && status.st_ino == inode_ &&
       static_cast<uint64_t>(status.st_size) < bytes_.size()) {
     throw Error(name_ + ": the file shrank while it was being read");

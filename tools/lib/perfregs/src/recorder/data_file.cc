@@ -110,7 +110,7 @@ DataFile::DataFile(std::string path, std::vector<EventDescription> events,
 }
 
 void DataFile::open_path() {
-  struct stat status {};
+  struct stat status{};
   const bool exists = lstat(path_.c_str(), &status) == 0;
   if (exists && S_ISREG(status.st_mode) && status.st_size != 0) {
     const std::string old = path_ + ".old";

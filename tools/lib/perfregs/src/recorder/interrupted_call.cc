@@ -108,7 +108,7 @@ bool goes_on_to_the_end(pid_t tid, const Call& call, int plain_number, uint64_t 
   constexpr unsigned kMemoryDevices = 1;  // /dev/zero, /dev/urandom and the like
   if (plain_number == SYS_getrandom || plain_number == SYS_copy_file_range) return true;
   const std::string path = proc_path(tid, "fd/" + std::to_string(call.argument(0) & INT_MAX));
-  struct stat file {};
+  struct stat file{};
   if (stat(path.c_str(), &file) != 0) return false;
   if (plain_number == SYS_read) {
     return S_ISCHR(file.st_mode) && major(file.st_rdev) == kMemoryDevices;

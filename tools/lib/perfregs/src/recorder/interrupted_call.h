@@ -29,8 +29,8 @@ struct Remainder {
   void advance(uint64_t bytes);
 
   Gprs call;  // at the system call instruction, with all but the piece filled in
-  unsigned long long user_regs_struct::*address_register;  // null if the call takes no address
-  unsigned long long user_regs_struct::*bytes_register;
+  unsigned long long user_regs_struct::* address_register;  // null if the call takes no address
+  unsigned long long user_regs_struct::* bytes_register;
   std::vector<Piece> pieces;
 };
 

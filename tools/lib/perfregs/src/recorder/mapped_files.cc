@@ -38,7 +38,7 @@ std::shared_ptr<MappedFile> MappedFiles::find(pid_t tid, const Mapping& mapping)
   if (mapping.inode == 0) return nullptr;
   // The process may have another root, as in a container.
   std::string path = proc_path(tid, "root") + mapping.path;
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0) {
     path = mapping.path;
     if (stat(path.c_str(), &status) != 0) return nullptr;

@@ -17,7 +17,7 @@ TracePolicy TracePolicy::toward(pid_t pid) {
   std::string_view scope = scope_file;
   const TaskStatus own(getpid());
   // The files of a process that is not dumpable belong to root.
-  struct stat memory {};
+  struct stat memory{};
   stat(proc_path(pid, "mem").c_str(), &memory);
   return {.yama_scope = static_cast<unsigned>(take_number(scope)),
           .other_tracer = TaskStatus(pid).id("TracerPid"),
@@ -56,8 +56,8 @@ std::string TracePolicy::explain(pid_t pid, int error, bool invited) const {
 
 std::string lost_privileges(pid_t pid) {
   const std::string link = proc_path(pid, "exe");
-  struct stat program {};
-  struct stat process {};  // its directory belongs to its effective ids
+  struct stat program{};
+  struct stat process{};  // its directory belongs to its effective ids
   if (stat(link.c_str(), &program) != 0 || (program.st_mode & (S_ISUID | S_ISGID)) == 0 ||
       stat(proc_path(pid, "").c_str(), &process) != 0) {
     return "";

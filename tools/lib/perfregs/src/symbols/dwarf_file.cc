@@ -116,7 +116,7 @@ std::unique_ptr<DwarfFile> DwarfFile::blank() {
 
 bool DwarfFile::open_in_place(const ElfFile& file) {
   const RegularFile opened(file.path());
-  struct stat status {};
+  struct stat status{};
   if (!opened || fstat(opened.fd(), &status) != 0 || status.st_ino != file.status().st_ino ||
       status.st_mtime != file.status().st_mtime) {
     return false;

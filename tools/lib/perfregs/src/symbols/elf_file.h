@@ -72,7 +72,7 @@ class ElfFile {
   std::string path_;
   GElf_Ehdr header_{};
   std::string build_id_;
-  struct stat status_ {};
+  struct stat status_{};
   uint64_t inode_generation_ = 0;
   std::span<const uint8_t> contents_;
   std::vector<GElf_Phdr> code_segments_;

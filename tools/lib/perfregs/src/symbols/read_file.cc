@@ -11,7 +11,7 @@
 namespace perfregs::detail {
 
 RegularFile::RegularFile(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
     fd_ = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   }
@@ -24,7 +24,7 @@ RegularFile::~RegularFile() {
 std::string read_file(const std::string& path) {
   constexpr off_t kLargest = 256 << 20;
   const RegularFile file(path);
-  struct stat status {};
+  struct stat status{};
   if (!file || fstat(file.fd(), &status) != 0 || status.st_size > kLargest) return {};
 
   std::string text;

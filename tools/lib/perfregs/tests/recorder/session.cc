@@ -42,7 +42,7 @@ void finish(pid_t child, Session& session) {
 
 Lanes Operand::lanes() const { return lanes_of(bytes.data(), bytes.size()); }
 
-std::map<std::string, double> Session::time_by(std::string Seen::*key) const {
+std::map<std::string, double> Session::time_by(std::string Seen::* key) const {
   std::map<std::string, double> times;
   for (const Seen& seen : samples) times[seen.*key] += static_cast<double>(seen.period) / 1e6;
   return times;

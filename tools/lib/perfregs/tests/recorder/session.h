@@ -45,7 +45,7 @@ struct Seen {
 
 struct Session {
   // In milliseconds, by a property of the samples.
-  std::map<std::string, double> time_by(std::string Seen::*key) const;
+  std::map<std::string, double> time_by(std::string Seen::* key) const;
   std::vector<Seen> in(const std::string& symbol) const;
 
   int status = -1;     // as from waitpid()

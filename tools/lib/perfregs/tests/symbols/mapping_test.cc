@@ -53,7 +53,7 @@ class Mappings : public Workshop {
 
   // The same without a build id, but with the file's inode number plus `inode`.
   void record_inode(const std::string& path, uint64_t inode, uint64_t time) {
-    struct stat status {};
+    struct stat status{};
     stat(path.c_str(), &status);
     status.st_ino += inode;
     record_file(path, status, kPid, time);
@@ -72,7 +72,7 @@ class Mappings : public Workshop {
   // Samples `product` in a file that this process holds open, and that the recording knows by
   // `path`.
   void record_own(int fd, const std::string& path, uint64_t time) {
-    struct stat status {};
+    struct stat status{};
     fstat(fd, &status);
     record_file(path, status, getpid(), time);
   }
@@ -219,7 +219,7 @@ TEST_F(Mappings, EachProcessOfARandomFamilyHasWhatItsAncestorsHandedDown) {
 TEST_F(Mappings, OfTwoContainersWithOnePathOnlyTheOneWithTheInodeGetsTheFile) {
   const std::string path = copy_subject("lib.so");
   builder_.build_id(path, kBuildId);
-  struct stat status {};
+  struct stat status{};
   stat(path.c_str(), &status);
   struct stat other_inode = status;
   struct stat other_device = status;
@@ -276,7 +276,7 @@ TEST_F(Mappings, AContainersFileIsReadThroughItsProcess) {
   FILE* container =
       popen("unshare -rm sh -c 'mount --bind image mount; echo $$ >ready; read _'", "w");
   const uint32_t pid = std::stoul(run("cat ready"));
-  struct stat status {};
+  struct stat status{};
   stat("image/lib.so", &status);
   builder_.build_id((directory_ / "mount/lib.so").string(), kBuildId);
   record_file(directory_ / "mount/lib.so", status, pid, 10);

@@ -21,7 +21,7 @@ namespace {
 std::atomic<int> handled;
 
 void handle(int signal, int flags = 0) {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int) { ++handled; };
   action.sa_flags = flags;
   sigaction(signal, &action, nullptr);
