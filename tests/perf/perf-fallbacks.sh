@@ -16,7 +16,9 @@ record imprecise-bare -e instructions -I
 record imprecise-old -e instructions --intr-regs=bx,xmm5
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 chmod 777 .
-run unprivileged setpriv --reuid 65534 perf record -B -N -o unprivileged.data -c 1000003 \
+# The capability lets the user reach perf in a private home directory.
+run unprivileged setpriv --reuid 65534 --inh-caps +dac_read_search --ambient-caps +dac_read_search \
+	perf record -B -N -o unprivileged.data -c 1000003 \
 	-e instructions:pp --intr-regs=bx,ymm -- perf test -w regloop 10
 END
 
