@@ -19,6 +19,6 @@ tidy() {
 	local database=$1 file
 	shift
 	for file in $(ours "$@"); do
-		check "clang-tidy $file" clang-tidy --quiet -p "$database" "$file"
+		check "clang-tidy $file" clang-tidy-19 --quiet -p "$database" "$file"
 	done
 }

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# clang-format for all C++. Its releases disagree, so this is one that Debian 12 and 13 both have.
+# clang-format for all C++.
 # Needs: nothing
 . "$(dirname "$0")/../../scripts/lib/lint.sh"
 

@@ -11,7 +11,7 @@ check 'CMake lists the flags of each file' cmake -S "$TOP/tools/perf-regs" -B "$
 # together NAME FILE...: with the flags of the first file, and those that the examples need.
 together() {
 	local others=("${@:3}")
-	check "clang-tidy $1" clang-tidy --quiet -p "$SCRATCH/flags" --checks=-bugprone-suspicious-include \
+	check "clang-tidy $1" clang-tidy-19 --quiet -p "$SCRATCH/flags" --checks=-bugprone-suspicious-include \
 		--extra-arg={-mavx2,-mfma} "${others[@]/#/--extra-arg=-include$TOP/}" "$2"
 }
 

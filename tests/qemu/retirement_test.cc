@@ -41,7 +41,7 @@ void ExpectInstructions(Workload* loop, uint64_t each, void* data = nullptr) {
 }
 
 void OnTrapDoNothing() {
-  signal(SIGTRAP, reinterpret_cast<sighandler_t>(reinterpret_cast<void*>(SNIPPET(""))));
+  signal(SIGTRAP, reinterpret_cast<sighandler_t>(reinterpret_cast<uintptr_t>(SNIPPET(""))));
 }
 // That handler's RET, and the C library's MOV and SYSCALL.
 constexpr uint64_t kTrapHandler = 3;

@@ -192,6 +192,7 @@ TEST_P(ArchPebs, SnapshotsTheOtherCounters) {
 TEST(ManyCpus, AllSampleAtOnce) {
   std::atomic<unsigned> absent = CpuCount();
   std::vector<std::future<void>> threads;
+  threads.reserve(CpuCount());
   for (unsigned cpu = 0; cpu < CpuCount(); cpu++) {
     threads.push_back(std::async(std::launch::async, [&absent, cpu] {
       RunOn(cpu);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <numeric>
 #include <vector>
 
 #include "group.h"
@@ -99,8 +100,8 @@ std::string CommonBranches(const std::vector<std::vector<uint64_t>>& samples, bo
 
 void SweepMemorySamples(const Pmu& pmu) {
   // Every code of nine bits, then each higher bit and the two block bits together.
-  std::vector<uint16_t> codes;
-  for (uint16_t code = 0; code < 0x200; code++) codes.push_back(code);
+  std::vector<uint16_t> codes(0x200);
+  std::iota(codes.begin(), codes.end(), 0);
   for (const uint16_t flags : {0x200, 0x400, 0x800, 0x1000, 0x2000, 0x3000, 0x4000, 0x8000}) {
     codes.push_back(flags | 0x001);
     codes.push_back(flags | 0x102);

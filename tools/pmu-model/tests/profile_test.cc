@@ -72,9 +72,9 @@ TEST(Profiles, DescribeTheirCpu) {
 }
 
 std::vector<Regs> Leaf23(const Cpu& cpu) {
-  std::vector<Regs> subleaves;
-  for (uint32_t subleaf = 0; subleaf < 7; subleaf++)
-    subleaves.push_back(cpu.Cpuid(0x23, subleaf, ~0U));
+  std::vector<Regs> subleaves(7);
+  for (uint32_t subleaf = 0; subleaf < subleaves.size(); subleaf++)
+    subleaves[subleaf] = cpu.Cpuid(0x23, subleaf, ~0U);
   return subleaves;
 }
 

@@ -133,7 +133,7 @@ class LineTable::Interpreter {
 LineTable::LineTable(std::span<const uint8_t> bytes, const ElfFile& file) {
   try {
     Interpreter(*this, file, Cursor(std::as_bytes(bytes), file.big_endian())).run();
-  } catch (const Malformed&) {
+  } catch (const Malformed&) {  // NOLINT(bugprone-empty-catch)
     // The sequences that were finished are whole.
   }
   sequences_.index();

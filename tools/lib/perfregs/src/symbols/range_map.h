@@ -34,7 +34,9 @@ class RangeMap {
   // Of the ranges around an address, the one that starts last; of those, the first that was added.
   const Value* find(uint64_t address) const {
     auto entry = std::ranges::upper_bound(entries_, address, {}, start_of);
-    while (entry != entries_.begin() && (--entry)->reach > address) {
+    while (entry != entries_.begin()) {
+      --entry;
+      if (entry->reach <= address) break;
       if (entry->range.contains(address)) return &entry->value;
     }
     return nullptr;
