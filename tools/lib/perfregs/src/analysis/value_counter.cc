@@ -28,7 +28,8 @@ void ValueCounter::add(uint64_t key, const uint64_t* value, double weight) {
   uint32_t matches = 0;
   for (size_t n = 0; n < kCapacity; ++n)
     matches |= static_cast<uint32_t>(table.keys[n] == key) << n;
-  if ((matches &= table.used) != 0) {
+  matches &= table.used;
+  if (matches != 0) {
     Entry& entry = table.entries[std::countr_zero(matches)];
     ++entry.credit;
     ++entry.hits;

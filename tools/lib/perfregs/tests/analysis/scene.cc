@@ -19,7 +19,7 @@ void* library() {
 
 uint64_t load_address() {
   link_map* map = nullptr;
-  dlinfo(library(), RTLD_DI_LINKMAP, &map);
+  dlinfo(library(), RTLD_DI_LINKMAP, static_cast<void*>(&map));
   return map->l_addr;
 }
 
