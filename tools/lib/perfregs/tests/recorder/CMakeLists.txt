@@ -23,7 +23,9 @@ add_subject(deny deny.cc)
 add_subject(i386 i386.cc -m32 -msse2 -static -nostdlib -fno-pic -fno-stack-protector)
 add_subject(first.so plugin.cc -DPLUGIN=1)
 add_subject(second.so plugin.cc -DPLUGIN=2)
-add_subject(fast.so plugin.cc -DPLUGIN=3 -ffast-math)
+add_subject(fast.so plugin.cc -DPLUGIN=3)
+# This sets flush-to-zero when it is loaded. GCC before 13 adds it to any library with -ffast-math.
+target_link_libraries(subject-fast.so PRIVATE -l:crtfastmath.o)
 
 perfregs_add_test(recorder-test parts_test.cc recorder_test.cc session.cc)
 target_include_directories(recorder-test PRIVATE ../../src)
