@@ -3,6 +3,8 @@
 foreach(build IN ITEMS first second)
   add_library(loops-${build} MODULE EXCLUDE_FROM_ALL loops.cc)
   target_compile_options(loops-${build} PRIVATE -O2 -g -fno-sanitize=all -fcf-protection=none)
+  # A cached object can name the source of another checkout.
+  set_target_properties(loops-${build} PROPERTIES CXX_COMPILER_LAUNCHER "")
 endforeach()
 target_compile_definitions(loops-second PRIVATE SECOND_BUILD)
 target_link_options(loops-first PRIVATE -Wl,--build-id=0x0123456789abcdef)
