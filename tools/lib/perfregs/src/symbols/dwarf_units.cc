@@ -147,7 +147,12 @@ std::string DwarfUnits::Unit::file_name(uint64_t number) {
   Dwarf_Files* files = nullptr;
   if (dwarf_getsrcfiles(&die_, &files, nullptr) != 0) return {};
   const char* name = dwarf_filesrc(files, number, nullptr, nullptr);
-  return name != nullptr ? name : "";
+  if (name == nullptr) return {};
+  // libdw leaves a directory such as "../src" relative to that of the compilation. If that one is
+  // relative too, the name may already start with it.
+  const char* built_in = string_of(die_, DW_AT_comp_dir);
+  if (built_in == nullptr || built_in[0] != '/') return name;
+  return std::filesystem::path(built_in) / name;
 }
 
 std::optional<Dwarf_Die> DwarfUnits::Unit::function_at(uint64_t address) {

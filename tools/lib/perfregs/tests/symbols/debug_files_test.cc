@@ -238,6 +238,17 @@ TEST_F(DebugFiles, DiscardedFunctionsClaimNothing) {
   }
 }
 
+TEST_F(DebugFiles, ARelativeSourceIsFoundFromWhereItWasCompiled) {
+  write("src/a.c", "int main(void) { return 0; }");
+  fs::create_directory("out");
+  for (const char* compiler : {"gcc -gdwarf-4", "gcc -gdwarf-5", "gcc -g -gsplit-dwarf",
+                               "clang -gdwarf-4", "clang -gdwarf-5"}) {
+    run(fmt::format("cd out && {} -o ../app ../src/a.c", compiler));
+    const fs::path file = load().debug_info()->line_at(address_of("main")).file;
+    EXPECT_EQ(fs::weakly_canonical(file), fs::canonical("src/a.c")) << compiler;
+  }
+}
+
 TEST_F(DebugFiles, LibraryCodeIsPlacedOnTheLineThatUsedIt) {
   for (const char* library :
        {"/rustc/90b35a62/library/core/src/../../stdarch/crates/core_arch/src/x86/sse.rs",

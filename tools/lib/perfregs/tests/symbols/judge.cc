@@ -70,12 +70,14 @@ std::vector<Chain> ask_llvm(const std::string& file, const char* names) {
   return chains;
 }
 
-// LLVM puts the directory of the compilation before a relative name.
+// Unlike us, LLVM also puts the directory of the compilation before a name if it is relative.
 bool same_place(const SourceLine& ours, const SourceLine& theirs) {
+  if (ours.line != theirs.line || ours.file.empty() != theirs.file.empty()) return false;
   std::string file = std::filesystem::path(ours.file).lexically_normal();
+  const std::string their_file = std::filesystem::path(theirs.file).lexically_normal();
+  if (their_file.starts_with('/')) return file == their_file;
   while (file.starts_with("../")) file.erase(0, 3);
-  return ours.line == theirs.line && file.empty() == theirs.file.empty() &&
-         std::filesystem::path(theirs.file).lexically_normal().string().ends_with(file);
+  return their_file.ends_with(file);
 }
 
 std::string describe(const Chain& chain) {
