@@ -76,7 +76,7 @@ for scope in 1 2 3; do
 done
 
 guest bochs --cpu bochs --with "$BUILD/examples/mask" --with "$SUBJECTS/work" --with "$SUBJECTS/floats" <<END
-run mask perf-regs record -N -F 4000 --steps 4 -o mask.data -- $BUILD/examples/mask 8000
+run mask perf-regs record -N -F 4000 --steps 16 -o mask.data -- $BUILD/examples/mask 8000
 run wide perf-regs record -N -F 2000 -o wide.data -- $SUBJECTS/work known-wide 20
 run traps perf-regs record -N -o traps.data --trap invalid,divide -- $SUBJECTS/floats each_kind
 END

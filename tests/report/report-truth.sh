@@ -89,9 +89,13 @@ for precision in :u :upp; do
 		'.functions[0].samples >= 300 and .unseen > 0.9 and .unseen_reasons[0].reason == "in_memory"'
 done
 
+# Bochs takes interrupts only after a jump, and the compiler need not put one before the multiplication.
+multiplication=$(objdump -d "$BUILD/examples/mask" | awk '/vmulps.*zmm.*%k/ && !found++ { print "0x" $1 }' | tr -d :)
+UNRANDOMISED_BASE=0x555555554000
 guest bochs --cpu bochs --with "$BUILD/examples/mask" <<END
-WORKLOAD='$BUILD/examples/mask 8000'
-record mask -e cpu-clock:u -c 11003 -m 8M --intr-regs=zmm0-3,opmask
+sysctl -w kernel.randomize_va_space=0
+WORKLOAD='$BUILD/examples/mask 10'
+record mask -e mem:$((UNRANDOMISED_BASE + multiplication)):x:u -c 7 -m 8M --intr-regs=zmm0-3,opmask
 END
 read_step mask
 findings 'sparse_mask masked_scale'
