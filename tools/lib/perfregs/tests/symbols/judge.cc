@@ -136,8 +136,9 @@ class Judge {
       const bool outermost = n + 1 == ours.size();
       if (outermost && is_alias(name, linked[n].function))
         return "lines: same, but for another name of the function";
-      const bool mangled = linked[n].function.starts_with("_Z") && !outermost;
-      if (mangled || !name.ends_with("::" + plain[n].function)) return "";
+      // A name that is too new for the demangler is made of the scopes in DWARF.
+      const bool readable = demangle(linked[n].function) != linked[n].function && !outermost;
+      if (readable || !name.ends_with("::" + plain[n].function)) return "";
     }
     return ours.size() == 1 ? "lines: same" : "lines: same, with inlined functions";
   }
