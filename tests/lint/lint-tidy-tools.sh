@@ -9,10 +9,12 @@ check 'CMake lists the flags of each file' cmake -S "$TOP/tools/perf-regs" -B "$
 	-DPERFREGS_WERROR=ON -DPERFREGS_TESTS=ON -DPERFREGS_UNITY=OFF
 
 # together NAME FILE...: with the flags of the first file, and those that the examples need.
+# Clang 19 finds a deprecated call inside GCC 12's std::stable_sort. The build still checks ours.
 together() {
 	local others=("${@:3}")
 	check "clang-tidy $1" clang-tidy-19 --quiet -p "$SCRATCH/flags" --checks=-bugprone-suspicious-include \
-		--extra-arg={-mavx2,-mfma} "${others[@]/#/--extra-arg=-include$TOP/}" "$2"
+		--extra-arg={-mavx2,-mfma,-Wno-deprecated-declarations} \
+		"${others[@]/#/--extra-arg=-include$TOP/}" "$2"
 }
 
 # A program, and a file that is built in place of others or with flags of its own.
