@@ -4,6 +4,7 @@
 #include <elfutils/libdwfl.h>
 
 #include <array>
+#include <cstring>
 
 namespace perfregs::detail::recorder {
 namespace {
@@ -59,23 +60,41 @@ constexpr Dwfl_Thread_Callbacks kThreadCallbacks = {list_no_threads, get_thread,
 
 }  // namespace
 
-Unwinder::~Unwinder() { dwfl_end(session_); }
+Unwinder::~Unwinder() {
+  dwfl_end(session_);
+  elf_end(architecture_);
+}
+
+// An ELF header of our own names the architecture. Otherwise libdw takes it from the lowest
+// mapped file, and goes on using what it read even after it has freed that module.
+void Unwinder::start_session(pid_t tid, bool is_64_bit) {
+  session_ = dwfl_begin(&kFileCallbacks);
+  if (session_ == nullptr) return;
+  // These fields are at the same offsets in a 32-bit header.
+  std::memcpy(header_.e_ident, ELFMAG, SELFMAG);
+  header_.e_ident[EI_CLASS] = is_64_bit ? ELFCLASS64 : ELFCLASS32;
+  header_.e_ident[EI_DATA] = ELFDATA2LSB;
+  header_.e_ident[EI_VERSION] = EV_CURRENT;
+  header_.e_machine = is_64_bit ? EM_X86_64 : EM_386;
+  architecture_ = elf_memory(reinterpret_cast<char*>(&header_), sizeof(header_));
+  attached_ = architecture_ != nullptr &&
+              dwfl_attach_state(session_, architecture_, tid, &kThreadCallbacks, &walk_);
+}
 
 // libdw keeps what it has read of the modules that are reported again.
 void Unwinder::report_modules(pid_t tid) {
-  if (session_ == nullptr) session_ = dwfl_begin(&kFileCallbacks);
-  if (session_ == nullptr) return;
   dwfl_report_begin(session_);
   dwfl_linux_proc_report(session_, tid);
   dwfl_report_end(session_, nullptr, nullptr);
-  attached_ = attached_ || dwfl_attach_state(session_, nullptr, tid, &kThreadCallbacks, &walk_);
   up_to_date_ = true;
 }
 
 std::vector<uint64_t> Unwinder::callers(pid_t tid, const Gprs& gprs, Memory& memory) {
+  if (session_ == nullptr) start_session(tid, gprs.is_64_bit());
+  if (!attached_) return {};
   if (!up_to_date_) report_modules(tid);
   walk_ = {&gprs, &memory};
-  if (attached_) dwfl_getthread_frames(session_, tid, add_frame, &walk_);
+  dwfl_getthread_frames(session_, tid, add_frame, &walk_);
   if (walk_.frames.empty()) return {};
   return {walk_.frames.begin() + 1, walk_.frames.end()};
 }

@@ -2,6 +2,8 @@
 // Finds a stopped thread's callers with libdw, from call frame information or frame pointers.
 #pragma once
 
+#include <elf.h>
+
 #include <cstdint>
 #include <vector>
 
@@ -9,6 +11,7 @@
 #include "recorder/tracee.h"
 
 struct Dwfl;
+struct Elf;
 
 namespace perfregs::detail::recorder {
 
@@ -32,9 +35,12 @@ class Unwinder {
   };
 
  private:
+  void start_session(pid_t tid, bool is_64_bit);
   void report_modules(pid_t tid);
 
   Dwfl* session_ = nullptr;
+  Elf64_Ehdr header_ = {};
+  Elf* architecture_ = nullptr;  // reads header_
   bool attached_ = false;
   bool up_to_date_ = false;
   Walk walk_;

@@ -73,13 +73,16 @@ TEST(Recorder, SeesRegistersAndTheLoopsOperand) {
 }
 
 TEST(Recorder, Sees32BitCode) {
-  const std::vector<Seen> samples = record({SUBJECTS "i386"}, at(5000, 1)).in("narrow_loop");
+  RecordOptions options = at(5000, 1);
+  options.call_graph = true;
+  const std::vector<Seen> samples = record({SUBJECTS "i386"}, options).in("narrow_loop");
   ASSERT_GT(samples.size(), 10U);
   const Seen& seen = samples[samples.size() / 2];
   EXPECT_EQ(seen.abi, 5U);
   EXPECT_EQ(seen.gprs.at(x86::kSi), 0x600dcafeU);
   EXPECT_EQ(first_lanes(seen.vectors.at(3), 4), counting_from(1, 4));
   EXPECT_EQ(seen.operands.at(0).lanes(), counting_from(1, 4));
+  EXPECT_EQ(seen.callers.at(0), "_start");
 }
 
 // Within a run of steps, the operand of the instruction at the IP is certain. What the other
@@ -170,10 +173,9 @@ TEST(Recorder, TellsApartLibrariesAtOneAddress) {
   EXPECT_NEAR(binaries["second.so"], 100, 35);
 }
 
-TEST(Recorder, UnwindsWithoutFramePointers) {
-  RecordOptions options = at(1000, 2);
+void expect_callers(const char* scene, RecordOptions options) {
   options.call_graph = true;
-  const std::vector<Seen> samples = record(work("callers"), options).in("innermost");
+  const std::vector<Seen> samples = record(work(scene), options).in("innermost");
   ASSERT_GT(samples.size(), 20U);
   for (const Seen& seen : samples) {
     ASSERT_GE(seen.callers.size(), 4U);
@@ -182,6 +184,11 @@ TEST(Recorder, UnwindsWithoutFramePointers) {
     EXPECT_EQ(seen.callers.back(), "_start");
   }
 }
+
+TEST(Recorder, UnwindsWithoutFramePointers) { expect_callers("callers", at(1000, 2)); }
+
+// The first sample must come after the file is mapped, hence the lower rate.
+TEST(Recorder, UnwindsWhateverFileIsMappedLowest) { expect_callers("passing-file", at(200, 2)); }
 
 class Undisturbed : public testing::TestWithParam<const char*> {};
 

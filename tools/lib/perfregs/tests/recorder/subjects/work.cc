@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 // Programs that use the CPU in known ways.
 #include <dlfcn.h>
+#include <elf.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <xmmintrin.h>
@@ -167,6 +169,25 @@ void plugins() {
   }
 }
 
+// The lowest mapping is at first a library for another processor, as in a linker, and then goes.
+void passing_file() {
+  Elf64_Ehdr header = {};
+  const unsigned char ident[] = {ELFMAG0,    ELFMAG1,     ELFMAG2,   ELFMAG3,
+                                 ELFCLASS64, ELFDATA2LSB, EV_CURRENT};
+  std::memcpy(header.e_ident, ident, sizeof(ident));
+  header.e_type = ET_DYN;
+  header.e_machine = EM_AARCH64;
+  char path[] = P_tmpdir "/foreign-XXXXXX";
+  const int file = mkstemp(path);
+  REQUIRE(write(file, &header, sizeof(header)) == sizeof(header));
+  void* const low = mmap(reinterpret_cast<void*>(0x100000), sizeof(header), PROT_READ | PROT_EXEC,
+                         MAP_PRIVATE | MAP_FIXED_NOREPLACE, file, 0);
+  REQUIRE(low != MAP_FAILED);
+  outermost();
+  REQUIRE(munmap(low, sizeof(header)) == 0 && unlink(path) == 0);
+  outermost();
+}
+
 // One thread in three flushes denormals.
 void modes() {
   const auto plain = [] { keep_at(100, scale); };
@@ -195,6 +216,7 @@ int main(int argc, char** argv) {
                {"after-exec", [] { keep_at(100, after_exec); }},
                {"brood", brood},
                {"plugins", plugins},
+               {"passing-file", passing_file},
                {"modes", modes},
                {"team", team},
                {"callers", outermost}});
