@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
+#include <asm/perf_regs.h>
 #include <linux/perf_event.h>
 
 #include "machine.h"
@@ -366,14 +366,21 @@ static bool has_af_alg(void)
 	return fd >= 0 && !close(fd);
 }
 
-/* The option is on by default, so only an installed config can say otherwise. */
+/* The flags cannot be probed, since a kernel without them ignores them. MXCSR comes with them. */
 static bool has_simd_flags(void)
 {
-	struct utsname system;
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.exclude_kernel = 1,
+		.sample_type = PERF_SAMPLE_REGS_USER,
+		.sample_regs_user = BIT_ULL(PERF_REG_X86_MXCSR),
+		.sample_simd_regs_enabled = PERF_SAMPLE_SIMD_ENABLED,
+	};
+	int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 
-	must(uname(&system));
-	return !has_word(read_file("/boot/config-%s", system.release),
-			 "# CONFIG_PERF_SIMD_REGS_FLAGS is not set");
+	return fd >= 0 && !close(fd);
 }
 
 static u64 kernel_features(void)
