@@ -103,6 +103,10 @@ TEST(Recorder, OperandsAreThoseThatInstructionsReallyRead) {
         const size_t later = operand.ahead ? other + 1 : other;
         if (later == samples.size() || samples[later].cause != SampleCause::kStep) break;
         other = operand.ahead ? other + 1 : other - 1;
+        // The recorder cannot see a jump into the code before the IP. The reader can, and then it
+        // does not use the operands of the instructions that the jump passed by.
+        const uint64_t ip = samples[other].ip;
+        if (!operand.ahead && (ip < operand.instruction || ip >= samples[later].ip)) break;
       }
       if (samples[other].ip != operand.instruction || samples[other].operands.empty()) continue;
       const Operand& real = samples[other].operands[0];
