@@ -103,8 +103,12 @@ pid_t checked_fork() {
   throw std::system_error(errno, std::generic_category(), command[0]);
 }
 
-// Since Linux 6.12 a task with a short slice runs as soon as it wakes. Older kernels ignore this.
+// A tracer that has to queue for a CPU misses the threads that end meanwhile. It takes the highest
+// priority that it may have. Since Linux 6.12 a short slice helps too, and needs no privilege.
 void ask_for_prompt_wakeups() {
+  for (int nice = PRIO_MIN; nice < getpriority(PRIO_PROCESS, 0); ++nice) {
+    setpriority(PRIO_PROCESS, 0, nice);
+  }
   struct {
     uint32_t size, policy;
     uint64_t flags;
