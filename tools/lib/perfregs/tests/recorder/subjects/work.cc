@@ -104,7 +104,8 @@ void shares() {
   for (const pthread_t thread : threads) join(thread);
 }
 
-// Hundreds of threads that block every signal. All sleep at first, and then each works for 3 ms.
+// Hundreds of threads that block every signal. All sleep at first, and then each works for 20 ms,
+// which takes it several turns on a CPU.
 void crowd() {
   static pthread_barrier_t barrier;
   sigset_t all;
@@ -115,7 +116,7 @@ void crowd() {
   for (pthread_t& thread : threads) {
     thread = start_thread([] {
       pthread_barrier_wait(&barrier);
-      keep_at(3, steady);
+      keep_at(20, steady);
       sigset_t blocked;
       pthread_sigmask(SIG_SETMASK, nullptr, &blocked);
       REQUIRE(sigismember(&blocked, SIGTRAP) == 1 && sigismember(&blocked, SIGFPE) == 1);
