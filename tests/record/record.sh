@@ -16,7 +16,7 @@ gtests recorder "$BUILD/tools/recorder-test"
 said() {
 	local output status=0
 	output=$(perf-regs record "$@" 2>&1) || status=$?
-	echo "$status $(sed -E 's/perf-regs: (recorded|some instructions) .*//' <<<"$output")"
+	echo "$status $(sed -E 's/perf-regs: (recorded|some instructions|no sample stands) .*//' <<<"$output")"
 }
 
 # sampled NAME FILE REGEX: the file is whole, and at least ten lines of its dump match.
@@ -106,6 +106,20 @@ like 'and then check offers it' "$("$SUBJECTS/deny" perf_event_open perf-regs ch
 like 'where ptrace is denied, it says by what' \
 	"$(failing "$SUBJECTS/deny" ptrace perf-regs record echo ran 2>&1)" 'cannot trace the command.*a seccomp filter'
 like 'so it does under another tracer' "$(said -o outer.data perf-regs record true)" '^1 .*is tracing it already'
+
+TRACER='$(sed -n "s/^TracerPid:\s*//p" /proc/$$/status)'
+highest=$(for step in {-40..0}; do nice -n "$step" nice 2>/dev/null; done | sort -n | head -1)
+is 'the tracer takes the highest priority that it may, and the program keeps its own' \
+	"$(said sh -c "cut -d' ' -f19 /proc/$TRACER/stat; nice" | paste -s)" "0 $highest"$'\t'"$(nice)"
+
+# Where the scheduler gives each session a share, the tracer's own session would protect it.
+one_cpu=$(sed -nE 's/^Cpus_allowed_list:\s*([0-9]+).*/\1/p' /proc/self/status)
+like 'a tracer that is kept from the CPU says how much it missed' \
+	"$(taskset -c "$one_cpu" "$SUBJECTS/deny" setsid perf-regs record -F 2000 \
+		sh -c "renice 19 -p $TRACER && exec $SUBJECTS/work brood" 2>&1)" \
+	"no sample stands for (0\.[2-9]|[1-9]\.[0-9])[0-9] s of the program's [0-9.]+ s of CPU time"
+is 'and one that missed nothing does not' \
+	"$(perf-regs record "$SUBJECTS/work" known 1000 2>&1 | cut -d' ' -f2)" recorded
 
 public=$(mktemp -d)
 trap 'rm -rf "$public"' EXIT

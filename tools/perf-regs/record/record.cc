@@ -79,6 +79,17 @@ std::vector<std::string> own_command_line() {
   return words;
 }
 
+// Chance alone leaves a few periods unsampled, so only a large shortfall is worth a warning.
+void warn_of_unsampled_time(const RecordSummary& summary, unsigned frequency) {
+  const double used = static_cast<double>(summary.time_used) / 1e9;
+  const double unsampled = used - static_cast<double>(summary.time_sampled) / 1e9;
+  if (unsampled < std::max({used / 4, 25.0 / frequency, 0.1})) return;
+  print_diagnostic(fmt::format(
+      "no sample stands for {:.2f} s of the program's {:.2f} s of CPU time, because threads ended "
+      "before the tracer's turn came; an idle CPU or CAP_SYS_NICE gives it more turns",
+      unsampled, used));
+}
+
 void print_summary(const RecordSummary& summary, bool trapping) {
   const auto counted = [](uint64_t count, const char* noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -116,8 +127,10 @@ RecordOptions options_from(const RecordArguments& arguments) {
   if (!arguments.no_cache) options.build_id_cache = default_cache();
   options.command_line = own_command_line();
   options.warn = print_diagnostic;
-  options.finished = [trapping = options.traps != 0](const RecordSummary& summary) {
+  options.finished = [trapping = options.traps != 0,
+                      frequency = options.frequency](const RecordSummary& summary) {
     print_summary(summary, trapping);
+    warn_of_unsampled_time(summary, frequency);
   };
   return options;
 }

@@ -23,6 +23,10 @@ struct RecordSummary {
   uint64_t traps = 0;    // exceptions that were caught, of which the file holds some for each place
   uint64_t rests = 0;    // times that a flood of exceptions turned a trap off for one period
   unsigned missed = 0;  // FpException bits that were raised while the program had masked them again
+  // The program's CPU time, and the sum of the samples' periods, in nanoseconds. The second falls
+  // short if threads end while the tracer waits for a CPU.
+  uint64_t time_used = 0;
+  uint64_t time_sampled = 0;
 };
 
 struct RecordOptions {

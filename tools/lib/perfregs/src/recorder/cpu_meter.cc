@@ -26,7 +26,7 @@ CpuMeter::Use CpuMeter::read_use() {
   return {take_number(text), take_number(text), take_number(text)};
 }
 
-void CpuMeter::start_now() { accounted_ = due_at_ = seen_.ran = read_use().ran; }
+void CpuMeter::start_now() { accounted_ = left_out_ = due_at_ = seen_.ran = read_use().ran; }
 
 uint64_t CpuMeter::poll() {
   const Use use = read_use();
@@ -51,6 +51,8 @@ bool CpuMeter::dormant() const {
   return still_polls_ >= (owed_a_sample ? 1000 : 4);
 }
 
+uint64_t CpuMeter::time_used() { return std::max(read_use().ran, left_out_) - left_out_; }
+
 uint64_t CpuMeter::claim(uint64_t tick, bool in_call) {
   const Use use = read_use();
   // A thread that was waiting for a CPU before we woke was not using one. If it was preempted, its
@@ -69,10 +71,16 @@ uint64_t CpuMeter::claim(uint64_t tick, bool in_call) {
   return use.ran - accounted_;
 }
 
+void CpuMeter::spend(uint64_t time) {
+  accounted_ += time;
+  sampled_time_ += time;
+}
+
 // A step costs the thread thousands of times what the instruction does.
 void CpuMeter::leave_out_steps() {
   const uint64_t time = std::max(read_use().ran, claimed_at_) - claimed_at_;
   accounted_ += time;
+  left_out_ += time;
   due_at_ += time;
 }
 

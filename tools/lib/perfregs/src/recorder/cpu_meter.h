@@ -25,13 +25,18 @@ class CpuMeter {
   // Whether it has been still for so long that it needs no look at every tick.
   bool dormant() const;
 
+  // The CPU time that there was to sample, and the time that samples stand for. Ask before the
+  // thread is reaped.
+  uint64_t time_used();
+  uint64_t time_sampled() const { return sampled_time_; }
+
   // The rest are for a stopped thread.
 
   // Returns the time for which a sample now stands, or 0 if the stop would misrepresent it.
   // `tick` is when the tracer woke up to interrupt the thread.
   uint64_t claim(uint64_t tick, bool in_call);
   // Time that was claimed but not spent goes to the next claim.
-  void spend(uint64_t time) { accounted_ += time; }
+  void spend(uint64_t time);
   // Leaves out the time since the last claim, which the thread has spent on our single steps.
   void leave_out_steps();
   // A moment at which the sleep that the thread was woken from had begun.
@@ -57,6 +62,8 @@ class CpuMeter {
   uint64_t changed_at_ = 0;
   unsigned still_polls_ = 0;
   uint64_t accounted_ = 0;
+  uint64_t left_out_ = 0;
+  uint64_t sampled_time_ = 0;
   uint64_t claimed_at_ = 0;
   uint64_t due_at_ = 0;
   bool sampled_ = false;

@@ -111,6 +111,11 @@ Thread& Tracer::replace_image(pid_t pid) {
   return thread;
 }
 
+void Tracer::add_up_time(Thread& thread) {
+  time_used_ += thread.meter.time_used();
+  time_sampled_ += thread.meter.time_sampled();
+}
+
 void Tracer::dispatch(pid_t tid, int status) {
   const auto known = threads_.find(tid);
   if (!WIFSTOPPED(status)) {
@@ -141,9 +146,16 @@ void Tracer::dispatch_ready() {
       root_ended_ = true;
     }
     if (info.si_pid == 0) break;
-    if (info.si_pid == root_ && info.si_code != CLD_TRAPPED && !finished_) {
-      root_ended_ = true;
-    } else if (int status = 0; waitpid(info.si_pid, &status, WNOHANG | __WALL) > 0) {
+    if (info.si_code != CLD_TRAPPED && !finished_) {
+      if (info.si_pid == root_) {
+        root_ended_ = true;
+        break;
+      }
+      if (const auto ended = threads_.find(info.si_pid); ended != threads_.end()) {
+        add_up_time(ended->second);
+      }
+    }
+    if (int status = 0; waitpid(info.si_pid, &status, WNOHANG | __WALL) > 0) {
       ready.emplace_back(info.si_pid, status);
     }
   }
@@ -268,6 +280,7 @@ void Tracer::finish_file() {
   finished_ = true;
   DataFile& file = records_.file();
   if (!started_ && file.error() == 0) return file.discard();
+  for (auto& [tid, thread] : threads_) add_up_time(thread);
   if (const auto root = threads_.find(root_); root_ended_ && root != threads_.end()) {
     dispatch(root_, W_EXITCODE(0, 0));
   }
@@ -280,7 +293,7 @@ void Tracer::finish_file() {
   files_.put_away();
   const TrapBudget& traps = stops_.trap_budget();
   options_.finished({file.path(), file.bytes(), records_.samples(), traps.traps(), traps.rests(),
-                     stops_.missed_traps()});
+                     stops_.missed_traps(), time_used_, time_sampled_});
 }
 
 // A program that saved MXCSR while the traps were on may put it back later, as DSP code and

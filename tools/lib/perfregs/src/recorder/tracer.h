@@ -35,6 +35,7 @@ class Tracer {
   std::shared_ptr<Process> new_process(pid_t pid, pid_t parent);
   Thread& adopt(pid_t tid);
   Thread& replace_image(pid_t pid);
+  void add_up_time(Thread& thread);
   void dispatch(pid_t tid, int status);
   void dispatch_ready();
   void sleep_until(uint64_t time);
@@ -58,6 +59,8 @@ class Tracer {
   std::vector<pid_t> restarted_waits_;
   uint64_t images_ = 0;
   uint64_t ticks_ = 0;
+  uint64_t time_used_ = 0;
+  uint64_t time_sampled_ = 0;
   std::minstd_rand random_{static_cast<unsigned>(now())};
   bool started_;
   bool root_ended_ = false;

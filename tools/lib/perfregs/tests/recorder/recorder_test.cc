@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include <sstream>
 
 #include "perfregs/recording.h"
 #include "recorder/proc.h"
@@ -165,8 +166,27 @@ TEST(Recorder, FollowsForkVforkAndExec) {
   EXPECT_EQ(pids.size(), 2U);
 }
 
+// How many of them the tracer meets is up to the scheduler. The summary tells what it missed.
 TEST(Recorder, CountsProcessesThatLiveForLessThanAPeriod) {
-  EXPECT_NEAR(record(work("brood")).time_by(&Seen::symbol)["in_child"], 400, 280);
+  RecordOptions options = at(249);
+  options.finished = [](const RecordSummary& summary) {
+    std::cerr << summary.time_used << " " << summary.time_sampled;
+  };
+  const Session session = record(work("brood"), options);
+  std::map<int32_t, uint64_t> times;
+  uint64_t total = 0;
+  for (const Seen& seen : session.samples) {
+    times[seen.pid] += seen.period;
+    total += seen.period;
+  }
+  EXPECT_GT(times.size(), 20U);
+  for (const auto& [pid, time] : times) EXPECT_GE(time, recorder::kSecond / 249) << pid;
+
+  uint64_t used = 0, sampled = 0;
+  std::istringstream(session.output) >> used >> sampled;
+  EXPECT_GT(used, 400 * recorder::kMillisecond);
+  EXPECT_EQ(sampled, total);
+  EXPECT_LT(sampled, used * 3 / 2);
 }
 
 TEST(Recorder, TellsApartLibrariesAtOneAddress) {
