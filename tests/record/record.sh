@@ -111,6 +111,9 @@ TRACER='$(sed -n "s/^TracerPid:\s*//p" /proc/$$/status)'
 highest=$(for step in {-40..0}; do nice -n "$step" nice 2>/dev/null; done | sort -n | head -1)
 is 'the tracer takes the highest priority that it may, and the program keeps its own' \
 	"$(said sh -c "cut -d' ' -f19 /proc/$TRACER/stat; nice" | paste -s)" "0 $highest"$'\t'"$(nice)"
+is 'in a batch job, only the program keeps that scheduling policy' \
+	"$(chrt --batch 0 perf-regs record sh -c "chrt -p $TRACER; chrt -p \$\$" 2>&1 | grep -o 'SCHED_.*')" \
+	$'SCHED_OTHER\nSCHED_BATCH'
 
 # Where the scheduler gives each session a share, the tracer's own session would protect it.
 one_cpu=$(sed -nE 's/^Cpus_allowed_list:\s*([0-9]+).*/\1/p' /proc/self/status)

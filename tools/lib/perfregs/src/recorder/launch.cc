@@ -117,7 +117,9 @@ void ask_for_prompt_wakeups() {
     uint64_t runtime, deadline, period;
   } attr = {sizeof(attr),       SCHED_OTHER, 0, getpriority(PRIO_PROCESS, 0), 0,
             100 * kMicrosecond, 0,           0};
-  if (sched_getscheduler(0) == SCHED_OTHER) syscall(SYS_sched_setattr, 0, &attr, 0);
+  // This also leaves SCHED_BATCH, under which a task that wakes has to wait for the next tick.
+  const int policy = sched_getscheduler(0);
+  if (policy != SCHED_FIFO && policy != SCHED_RR) syscall(SYS_sched_setattr, 0, &attr, 0);
   prctl(PR_SET_TIMERSLACK, kMicrosecond);
 }
 
