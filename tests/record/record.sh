@@ -119,7 +119,7 @@ is 'in a batch job, only the program keeps that scheduling policy' \
 one_cpu=$(sed -nE 's/^Cpus_allowed_list:\s*([0-9]+).*/\1/p' /proc/self/status)
 like 'a tracer that is kept from the CPU says how much it missed' \
 	"$(taskset -c "$one_cpu" "$SUBJECTS/deny" setsid perf-regs record -F 2000 \
-		sh -c "chrt --idle -p 0 $TRACER && exec $SUBJECTS/work brood" 2>&1)" \
+		sh -c "chrt --idle -p 0 $TRACER && exec $SUBJECTS/work crowd" 2>&1)" \
 	"no sample stands for (0\.[2-9]|[1-9]\.[0-9])[0-9] s of the program's [0-9.]+ s of CPU time"
 is 'and one that missed nothing does not' \
 	"$(perf-regs record "$SUBJECTS/work" known 1000 2>&1 | cut -d' ' -f2)" recorded
