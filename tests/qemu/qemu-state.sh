@@ -12,7 +12,7 @@ test_profile() {
 
 # TCG translates atomics in another way for several CPUs.
 test_profile diamondrapids 2 0x802e7 0x8800 '-Svm.*'
-test_profile sapphirerapids 1 0x2e7 0x8800 '-Svm.*:Patching.*'
+test_profile sapphirerapids 1 0x2e7 0x8800 '-Svm.*:Patching.*:MemoryMap.*'
 test_profile clearwaterforest 1 0x207 0x8800 'Xsave.*:ShadowStack.*'
 test_profile amd 1 0x207 0 'Xsave.*:Retirement.*:Svm.*'
 
