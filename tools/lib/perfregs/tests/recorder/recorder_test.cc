@@ -113,7 +113,9 @@ TEST(Recorder, OperandsAreThoseThatInstructionsReallyRead) {
       const Operand& real = samples[other].operands[0];
       if (real.instruction != operand.instruction) continue;
       ++checked[operand.ahead];
-      ASSERT_EQ(std::pair(operand.address, operand.bytes), std::pair(real.address, real.bytes))
+      // The kernel changes the clock that the vDSO reads, also between two steps.
+      const auto& bytes = samples[n].binary == "[vdso]" ? real.bytes : operand.bytes;
+      ASSERT_EQ(std::pair(operand.address, bytes), std::pair(real.address, real.bytes))
           << samples[n].binary << " " << samples[n].symbol << "+" << samples[n].offset
           << ", offset " << static_cast<int64_t>(operand.instruction - samples[n].ip);
     }
