@@ -20,7 +20,7 @@ std::string documented_raw() {
   Writer raw;
   raw.bytes("PRGS\x01\x02\x04").bytes(std::string(1, 0)).u16(3).u16(2);
   raw.u32(0).u32(0x104).u64(0x1000).bytes("four").u32(0);
-  raw.u32(-9).u32(16).u64(0x2000).bytes("sixteen bytes...");
+  raw.u32(-9).u16(16).u16(300).u64(0x2000).bytes("sixteen bytes...");
   return raw.data();
 }
 
@@ -43,8 +43,9 @@ TEST(RecorderData, ReadsTheDocumentedLayout) {
   EXPECT_EQ(data->exceptions(), kFpDivide);
   EXPECT_EQ(data->step(), 3U);
   EXPECT_EQ(string_of(data->operand(0, true)), "four");
-  EXPECT_EQ(string_of(data->operand(-9, false)), "sixteen bytes...");
-  EXPECT_TRUE(data->operand(-9, true).empty());
+  EXPECT_EQ(string_of(data->operand(-9, false, 300)), "sixteen bytes...");
+  EXPECT_TRUE(data->operand(-9, false, 299).empty());
+  EXPECT_TRUE(data->operand(-9, true, 300).empty());
   Words addresses;
   for (const MemoryOperand operand : *data) addresses.push_back(operand.address);
   EXPECT_EQ(addresses, (Words{0x1000, 0x2000}));
@@ -53,7 +54,7 @@ TEST(RecorderData, ReadsTheDocumentedLayout) {
 TEST(RecorderData, WritesTheDocumentedLayout) {
   RecorderDataWriter writer(SampleCause::kTrap, 3, kFpDivide);
   writer.add({0, true, 0x1000, bytes_of("four")});
-  writer.add({-9, false, 0x2000, bytes_of("sixteen bytes...")});
+  writer.add({-9, false, 0x2000, bytes_of("sixteen bytes..."), 300});
   EXPECT_EQ(string_of(writer.bytes()), documented_raw());
   EXPECT_THROW(writer.add({0, true, 0, bytes_of(std::string(65, 'x'))}), std::length_error);
 }

@@ -37,6 +37,9 @@ struct MemoryOperand {
   bool ahead = true;
   uint64_t address = 0;
   std::span<const std::byte> bytes;  // at most 64, and not aligned; one element for a broadcast
+  // The value is right only if this many bytes of code before the instruction ran just before it.
+  // The recorder worked out the address from them, and cannot tell whether a jump passed them by.
+  uint16_t lead = 0;
 };
 
 // A view of a sample's raw data, valid as long as the sample is.
@@ -70,8 +73,8 @@ class RecorderData {
   // The memory operands.
   Iterator begin() const { return Iterator(operands_.data()); }
   Iterator end() const { return Iterator(operands_.data() + operands_.size()); }
-  // The bytes of one of them; empty if it was not recorded.
-  std::span<const std::byte> operand(int32_t offset, bool ahead) const;
+  // The bytes of one of them; empty if it was not recorded, or has a longer lead than that.
+  std::span<const std::byte> operand(int32_t offset, bool ahead, unsigned longest_lead = 0) const;
 
  private:
   RecorderData() = default;

@@ -177,9 +177,9 @@ class alignas(64) Observer {
   static void read_memory(const Slot& slot, const std::optional<RecorderData>& data,
                           Reading& reading) {
     std::span<const std::byte> bytes;
-    if (data) bytes = data->operand(slot.offset, slot.ahead);
+    if (data) bytes = data->operand(slot.offset, slot.ahead, slot.into_block);
     if (data && bytes.empty()) {
-      bytes = data->operand(slot.offset, !slot.ahead);
+      bytes = data->operand(slot.offset, !slot.ahead, slot.into_block);
       reading.other_pass = true;
     }
     reading.absent = bytes.size() < slot.use.bytes();

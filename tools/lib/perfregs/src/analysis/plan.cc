@@ -188,10 +188,13 @@ class Planner {
       if (!own && !is_recorded(use, event)) return std::nullopt;
     } else if (where.kind == Whereabouts::Kind::kMemory && event.has(Field::kRaw) &&
                event.type == EventType::kSoftware) {
-      const uint64_t reader = routine.body->graph().steps()[where.reader].address;
+      const FlowGraph& graph = routine.body->graph();
+      const uint64_t reader = graph.steps()[where.reader].address;
+      const uint32_t first = graph.blocks()[graph.block_of(where.reader)].first;
       use.file = RegisterFile::kNone;
       use.number = 0;
       slot.ahead = where.ahead;
+      slot.into_block = static_cast<uint16_t>(reader - graph.steps()[first].address);
       slot.offset = static_cast<int32_t>(reader - job.site->address);
     } else {
       return std::nullopt;

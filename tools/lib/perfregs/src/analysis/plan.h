@@ -51,7 +51,8 @@ struct Area {
 struct Slot {
   RegisterUse use;
   bool has_lanes = false;
-  bool ahead = false;  // with `offset`, names a memory operand of RecorderData
+  bool ahead = false;       // with `offset`, names a memory operand of RecorderData
+  uint16_t into_block = 0;  // the bytes of its block that come before the instruction that reads it
   int32_t offset = 0;
 };
 

@@ -24,6 +24,7 @@ enum RawOperand : size_t {
   kOperandOffsetAt = 0,
   kOperandSizeAt = 4,
   kOperandAheadAt = 5,
+  kOperandLeadAt = 6,
   kOperandAddressAt = 8,
   kOperandValueAt = 16,
 };
@@ -52,7 +53,8 @@ MemoryOperand RecorderData::Iterator::operator*() const {
   return {.offset = little<int32_t>(entry_ + kOperandOffsetAt),
           .ahead = little<uint8_t>(entry_ + kOperandAheadAt) != 0,
           .address = little<uint64_t>(entry_ + kOperandAddressAt),
-          .bytes = {entry_ + kOperandValueAt, little<uint8_t>(entry_ + kOperandSizeAt)}};
+          .bytes = {entry_ + kOperandValueAt, little<uint8_t>(entry_ + kOperandSizeAt)},
+          .lead = little<uint16_t>(entry_ + kOperandLeadAt)};
 }
 
 RecorderData::Iterator& RecorderData::Iterator::operator++() {
@@ -89,9 +91,12 @@ std::optional<RecorderData> RecorderData::of(const Sample& sample) {
   return data;
 }
 
-std::span<const std::byte> RecorderData::operand(int32_t offset, bool ahead) const {
+std::span<const std::byte> RecorderData::operand(int32_t offset, bool ahead,
+                                                 unsigned longest_lead) const {
   for (const MemoryOperand operand : *this) {
-    if (operand.offset == offset && operand.ahead == ahead) return operand.bytes;
+    if (operand.offset == offset && operand.ahead == ahead && operand.lead <= longest_lead) {
+      return operand.bytes;
+    }
   }
   return {};
 }
@@ -115,6 +120,7 @@ RecorderDataWriter& RecorderDataWriter::add(const MemoryOperand& operand) {
   put_little<int32_t>(entry + kOperandOffsetAt, operand.offset);
   put_little<uint8_t>(entry + kOperandSizeAt, operand.bytes.size());
   put_little<uint8_t>(entry + kOperandAheadAt, operand.ahead ? 1 : 0);
+  put_little<uint16_t>(entry + kOperandLeadAt, operand.lead);
   put_little<uint64_t>(entry + kOperandAddressAt, operand.address);
   std::ranges::copy(operand.bytes, entry + kOperandValueAt);
   put_little<uint16_t>(&bytes_[kRawCountAt], little<uint16_t>(&bytes_[kRawCountAt]) + 1);

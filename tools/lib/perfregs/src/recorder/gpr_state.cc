@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "recorder/gpr_state.h"
 
+#include <algorithm>
+
 namespace perfregs::detail::recorder {
 namespace {
 
@@ -49,7 +51,9 @@ GprState::GprState(const Gprs& gprs)
             gprs.r9,  gprs.r10, gprs.r11, gprs.r12, gprs.r13, gprs.r14, gprs.r15, 0},
       fs_base_(gprs.fs_base),
       gs_base_(gprs.gs_base),
-      flags_(gprs.eflags) {}
+      flags_(gprs.eflags) {
+  origins_.fill(UINT64_MAX);
+}
 
 GprState::Value GprState::address(const Instruction::Access& access) const {
   using Segment = Instruction::Access::Segment;
@@ -62,6 +66,10 @@ GprState::Value GprState::address(const Instruction::Access& access) const {
   const uint64_t sum = *base + *index * access.scale + access.displacement;
   // In 32-bit code, thread-local variables are reached by a sum that wraps round.
   return truncated(segment + sum, access.address_bytes);
+}
+
+uint64_t GprState::origin(const Instruction::Access& access) const {
+  return std::min(origins_[access.base], origins_[access.index]);
 }
 
 std::optional<bool> GprState::takes(const Instruction& branch) const {
@@ -101,7 +109,7 @@ void GprState::set_flags(const Instruction& instruction, uint64_t left, uint64_t
   known_flags_ |= set;
 }
 
-void GprState::write(const Instruction& instruction, Value result) {
+void GprState::write(const Instruction& instruction, Value result, uint64_t origin) {
   const Instruction::Operand& destination = instruction.destination;
   for (unsigned n = 0; n < Instruction::kNoGpr; ++n) {
     if ((instruction.written_gprs >> n & 1) == 0) continue;
@@ -109,6 +117,7 @@ void GprState::write(const Instruction& instruction, Value result) {
     // A narrower result keeps a part of the old value.
     if (result && n == destination.gpr && destination.bytes >= 4) {
       gprs_[n] = truncated(*result, destination.bytes);
+      origins_[n] = origin;
     }
   }
 }
@@ -120,6 +129,8 @@ void GprState::run(const Instruction& instruction, Value loaded) {
   const Value left = value_of(instruction.left, loaded);
   const Value right = value_of(source, loaded);
   Value result;
+  uint64_t first =
+      std::min({instruction.address, origin(instruction.memory), origins_[source.gpr]});
   if (action == Action::kMove) {
     result = right;
   } else if (action == Action::kMoveSigned) {
@@ -131,11 +142,12 @@ void GprState::run(const Instruction& instruction, Value loaded) {
     const uint64_t computed = truncated(compute(action, *left, *right, bytes), bytes);
     set_flags(instruction, *left, *right, computed);
     result = computed;
+    first = std::min(first, origins_[instruction.left.gpr]);
   } else if (action == Action::kXor && source.kind == OperandKind::kGpr &&
              source.gpr == instruction.left.gpr) {
     result = 0;
   }
-  write(instruction, result);
+  write(instruction, result, first);
 }
 
 void GprState::undo(const Instruction& instruction) {
@@ -152,12 +164,14 @@ void GprState::undo(const Instruction& instruction) {
     // The address, with the result in place of the base, is ahead by the same amount again.
     if (const Value again = address(memory); after && again) before = 2 * *after - *again;
   }
-  write(instruction, before);
+  write(instruction, before, UINT64_MAX);
 }
 
 void GprState::learn_from(const GprState& other) {
   for (unsigned n = 0; n < Instruction::kNoGpr; ++n) {
-    if (!gprs_[n]) gprs_[n] = other.gprs_[n];
+    if (gprs_[n]) continue;
+    gprs_[n] = other.gprs_[n];
+    origins_[n] = other.origins_[n];
   }
 }
 

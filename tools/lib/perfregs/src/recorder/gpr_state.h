@@ -19,6 +19,9 @@ class GprState {
 
   // Where the instruction's memory operand is.
   Value address(const Instruction::Access& access) const;
+  // The address of the first instruction that was run to find that place, or UINT64_MAX if none
+  // was.
+  uint64_t origin(const Instruction::Access& access) const;
   // Whether a conditional branch is taken.
   std::optional<bool> takes(const Instruction& branch) const;
 
@@ -32,9 +35,10 @@ class GprState {
  private:
   Value value_of(const Instruction::Operand& operand, Value loaded) const;
   void set_flags(const Instruction& instruction, uint64_t left, uint64_t right, uint64_t result);
-  void write(const Instruction& instruction, Value result);
+  void write(const Instruction& instruction, Value result, uint64_t origin);
 
   std::array<Value, Instruction::kNoGpr + 1> gprs_;  // the last is always 0
+  std::array<uint64_t, Instruction::kNoGpr + 1> origins_;
   uint64_t fs_base_;
   uint64_t gs_base_;
   uint16_t flags_;

@@ -60,11 +60,14 @@ class OperandSearch {
       states[n + 1].learn_from(after);
     }
     const size_t limit = found_.size() + kMaxOperands;
+    uint64_t stores_origin = UINT64_MAX;
     for (size_t n = block.size(); n-- > 0 && found_.size() < limit;) {
       const GprState::Value address = states[n].address(block[n].memory);
+      const uint64_t origin = std::min(states[n].origin(block[n].memory), stores_origin);
+      if (block[n].memory.writes) stores_origin = origin;
       if (address && block[n].memory.reads &&
           is_intact(block[n], *address, stores_from(n, block, states, true))) {
-        note(block[n], *address, false);
+        note(block[n], *address, false, block[n].address - std::min(origin, block[n].address));
       }
     }
   }
@@ -103,7 +106,7 @@ class OperandSearch {
   }
 
   // Records the operand, and returns it if it fits a GPR.
-  GprState::Value note(const Instruction& reader, uint64_t address, bool ahead) {
+  GprState::Value note(const Instruction& reader, uint64_t address, bool ahead, uint16_t lead = 0) {
     const size_t size = reader.memory.bytes;
     const auto offset = static_cast<int64_t>(reader.address - gprs_.rip);
     if (!reader.memory.reads || size == 0 || size > RecorderData::kMaxOperandBytes ||
@@ -111,7 +114,7 @@ class OperandSearch {
       return std::nullopt;
     }
     OperandValue value = {
-        static_cast<int32_t>(offset), ahead, static_cast<uint8_t>(size), address, {}};
+        static_cast<int32_t>(offset), ahead, static_cast<uint8_t>(size), lead, address, {}};
     if (memory_.read(address, std::span(value.bytes).first(size)).size() != size) {
       return std::nullopt;
     }

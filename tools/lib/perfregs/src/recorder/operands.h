@@ -15,11 +15,14 @@ namespace perfregs::detail::recorder {
 
 // A MemoryOperand that owns its bytes.
 struct OperandValue {
-  MemoryOperand view() const { return {offset, ahead, address, std::span(bytes).first(size)}; }
+  MemoryOperand view() const {
+    return {offset, ahead, address, std::span(bytes).first(size), lead};
+  }
 
   int32_t offset;
   bool ahead;
   uint8_t size;
+  uint16_t lead;
   uint64_t address;
   std::array<std::byte, RecorderData::kMaxOperandBytes> bytes;
 };

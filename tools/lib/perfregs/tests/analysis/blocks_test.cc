@@ -186,5 +186,21 @@ TEST(Unseen, TheRecordersMemoryOperandsAreSeen) {
   }
 }
 
+TEST(Unseen, AnOperandThatReliesOnCodeBeforeItsBlockIsUnseen) {
+  const std::vector<uint64_t> operand = all(kTiny);
+  const auto offset = static_cast<int32_t>(at("dot_loop", 1) - at("dot_loop", 2));
+  const auto into_block = static_cast<uint16_t>(at("dot_loop", 1) - at("dot_loop", 0));
+  for (const uint16_t lead : {into_block, static_cast<uint16_t>(into_block + 1)}) {
+    Scene scene(timer({Field::kRaw}));
+    State state = with();
+    state.raw = raw_of(
+        RecorderDataWriter().add({offset, false, 0, std::as_bytes(std::span(operand)), lead}));
+    scene.sample_at(at("dot_loop", 2), state, 50);
+    const Report report = scene.analyze();
+    EXPECT_EQ(report.unseen() == 0, lead == into_block);
+    EXPECT_EQ(kinds(report), lead == into_block ? Kinds{Kind::kDenormals} : Kinds());
+  }
+}
+
 }  // namespace
 }  // namespace perfregs::test

@@ -2,6 +2,7 @@
 // Parts of the recorder that this machine may not be able to exercise.
 #include <gmock/gmock.h>
 
+#include "recorder/operands.h"
 #include "recorder/permission.h"
 #include "recorder/records.h"
 #include "recorder/traps.h"
@@ -33,6 +34,39 @@ TEST(Records, HoldZmmMasksAndExtendedGprs) {
   EXPECT_EQ(static_cast<uint32_t>(seen.masks.at(7)), 1144U);
   EXPECT_EQ(static_cast<uint32_t>(seen.gprs.at(x86::kR16 + 15)), 1080U);
   EXPECT_EQ(seen.gprs.at(x86::kMxcsr), 24U);
+}
+
+TEST(Operands, SayHowMuchEarlierCodeTheyRelyOn) {
+  std::vector<uint8_t> code(64, 0x90);
+  code.insert(code.end(), {
+                              0x48, 0x8b, 0x07,        // mov (%rdi), %rax
+                              0x8b, 0x0e,              // mov (%rsi), %ecx
+                              0x89, 0x48, 0x08,        // mov %ecx, 8(%rax)
+                              0x48, 0x83, 0xc0, 0x04,  // add $4, %rax
+                              0x8b, 0x00,              // mov (%rax), %eax
+                              0x8b, 0x16,              // mov (%rsi), %edx
+                              0xc3,                    // ret, where the thread has stopped
+                          });
+  const std::array<uint32_t, 3> numbers = {};
+  const uint32_t* const pointer = numbers.data();
+  recorder::Gprs gprs{};
+  gprs.cs = 0x33;
+  gprs.rip = reinterpret_cast<uint64_t>(&code.back());
+  gprs.rdi = reinterpret_cast<uint64_t>(&pointer);
+  gprs.rsi = reinterpret_cast<uint64_t>(pointer);
+
+  recorder::ProcFile file(getpid(), "mem");
+  recorder::Memory memory(file);
+  recorder::Decoder decoder;
+  std::map<int32_t, std::pair<uint64_t, unsigned>> found;
+  for (const auto& operand : read_operands(decoder, memory, gprs, recorder::Reach::kBlock)) {
+    found[operand.offset] = {operand.address, operand.lead};
+  }
+  // Only the load of RAX shows that the store has spared what was loaded into ECX.
+  EXPECT_EQ(found, (decltype(found){{-16, {gprs.rdi, 0}},
+                                    {-13, {gprs.rsi, 3}},
+                                    {-4, {gprs.rsi + 4, 12}},
+                                    {-2, {gprs.rsi, 0}}}));
 }
 
 TEST(TrapBudget, EndsAFloodSoonHoweverSlowEachTrapIs) {

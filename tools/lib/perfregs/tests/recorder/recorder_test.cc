@@ -86,6 +86,27 @@ TEST(Recorder, Sees32BitCode) {
   EXPECT_EQ(seen.callers.at(0), "_start");
 }
 
+// The sample, in the same run of steps as sample `n`, whose instruction reads that operand of it.
+const Seen* step_that_reads(const std::vector<Seen>& samples, size_t n, const Operand& operand) {
+  if (operand.ahead) {
+    while (samples[n].ip != operand.instruction) {
+      if (++n == samples.size() || samples[n].cause != SampleCause::kStep) return nullptr;
+    }
+    return &samples[n];
+  }
+  // The recorder cannot see a jump into the code before the IP. The reader can, and then it does
+  // not use the operands that rely on an instruction that the jump passed by.
+  const uint64_t first = operand.instruction - operand.lead;
+  const Seen* reader = nullptr;
+  for (; samples[n].ip != first; --n) {
+    if (samples[n].cause != SampleCause::kStep) return nullptr;
+    const uint64_t before = samples[n - 1].ip;
+    if (before < first || before >= samples[n].ip) return nullptr;
+    if (before == operand.instruction) reader = &samples[n - 1];
+  }
+  return reader;
+}
+
 // Within a run of steps, the operand of the instruction at the IP is certain. What the other
 // samples say of that instruction must agree.
 TEST(Recorder, OperandsAreThoseThatInstructionsReallyRead) {
@@ -99,18 +120,9 @@ TEST(Recorder, OperandsAreThoseThatInstructionsReallyRead) {
   for (size_t n = 0; n < samples.size(); ++n) {
     for (const Operand& operand : samples[n].operands) {
       if (operand.instruction == samples[n].ip) continue;
-      size_t other = n;
-      while (samples[other].ip != operand.instruction) {
-        const size_t later = operand.ahead ? other + 1 : other;
-        if (later == samples.size() || samples[later].cause != SampleCause::kStep) break;
-        other = operand.ahead ? other + 1 : other - 1;
-        // The recorder cannot see a jump into the code before the IP. The reader can, and then it
-        // does not use the operands of the instructions that the jump passed by.
-        const uint64_t ip = samples[other].ip;
-        if (!operand.ahead && (ip < operand.instruction || ip >= samples[later].ip)) break;
-      }
-      if (samples[other].ip != operand.instruction || samples[other].operands.empty()) continue;
-      const Operand& real = samples[other].operands[0];
+      const Seen* const reader = step_that_reads(samples, n, operand);
+      if (reader == nullptr || reader->operands.empty()) continue;
+      const Operand& real = reader->operands[0];
       if (real.instruction != operand.instruction) continue;
       ++checked[operand.ahead];
       // The kernel changes the clock that the vDSO reads, also between two steps.

@@ -128,7 +128,7 @@ Session read_recording(const std::string& path) {
     for (const MemoryOperand operand : *data) {
       const auto* const bytes = reinterpret_cast<const char*>(operand.bytes.data());
       seen.operands.push_back({sample.ip + operand.offset, operand.ahead, operand.address,
-                               std::string(bytes, operand.bytes.size())});
+                               std::string(bytes, operand.bytes.size()), operand.lead});
     }
   });
   EXPECT_TRUE(recording.problems().empty());

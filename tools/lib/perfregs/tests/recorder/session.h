@@ -19,6 +19,7 @@ struct Operand {
   bool ahead;
   uint64_t address;
   std::string bytes;
+  unsigned lead;
 
   Lanes lanes() const;
 };
