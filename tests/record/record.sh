@@ -115,12 +115,24 @@ is 'in a batch job, only the program keeps that scheduling policy' \
 	"$(chrt --batch 0 perf-regs record sh -c "chrt -p $TRACER; chrt -p \$\$" 2>&1 | grep -o 'SCHED_.*')" \
 	$'SCHED_OTHER\nSCHED_BATCH'
 
-# Where the scheduler gives each session a share, the tracer's own session would protect it.
-one_cpu=$(sed -nE 's/^Cpus_allowed_list:\s*([0-9]+).*/\1/p' /proc/self/status)
-like 'a tracer that is kept from the CPU says how much it missed' \
-	"$(taskset -c "$one_cpu" "$SUBJECTS/deny" setsid perf-regs record -F 2000 \
-		sh -c "chrt --idle -p 0 $TRACER && exec $SUBJECTS/work crowd" 2>&1)" \
-	"no sample stands for (0\.[2-9]|[1-9]\.[0-9])[0-9] s of the program's [0-9.]+ s of CPU time"
+# starved COMMAND...: records it, and keeps the tracer stopped except when the command is waiting.
+starved() {
+	local status stopped=
+	perf-regs record "$@" &
+	while status=$(cat "/proc/$!/status" 2>/dev/null); do
+		if [[ $status =~ \(running\).*TracerPid:.([1-9][0-9]*) ]]; then
+			stopped=${BASH_REMATCH[1]}
+			kill -STOP "$stopped"
+		elif [ -n "$stopped" ]; then
+			kill -CONT "$stopped" && stopped=
+		fi
+		sleep 0.01
+	done
+	[ -z "$stopped" ] || kill -CONT "$stopped"
+	wait $!
+}
+like 'a tracer that is kept from the CPU says how much it missed' "$(starved "$SUBJECTS/work" known 1000 2>&1)" \
+	"no sample stands for (0\.[2-9]|1\.[0-2])[0-9] s of the program's (0\.9|1\.[0-2])[0-9] s of CPU time"
 is 'and one that missed nothing does not' \
 	"$(perf-regs record "$SUBJECTS/work" known 1000 2>&1 | cut -d' ' -f2)" recorded
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-// deny ptrace|perf_event_open|setsid COMMAND...: runs the command under a seccomp filter, as a
-// container would.
+// deny ptrace|perf_event_open COMMAND...: runs the command under a seccomp filter, as a container
+// would.
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
@@ -8,19 +8,15 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <map>
-#include <string_view>
 
 #include "subject.h"
 
 int main(int argc, char** argv) {
   REQUIRE(argc > 2);
-  const std::map<std::string_view, unsigned> calls = {
-      {"ptrace", SYS_ptrace}, {"perf_event_open", SYS_perf_event_open}, {"setsid", SYS_setsid}};
-  REQUIRE(calls.contains(argv[1]));
+  const unsigned call = std::strcmp(argv[1], "ptrace") == 0 ? SYS_ptrace : SYS_perf_event_open;
   sock_filter filter[] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls.at(argv[1]), 0, 1),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
   };
