@@ -90,7 +90,8 @@ TEST(Recorder, Sees32BitCode) {
 const Seen* step_that_reads(const std::vector<Seen>& samples, size_t n, const Operand& operand) {
   if (operand.ahead) {
     while (samples[n].ip != operand.instruction) {
-      if (++n == samples.size() || samples[n].cause != SampleCause::kStep) return nullptr;
+      ++n;
+      if (n == samples.size() || samples[n].cause != SampleCause::kStep) return nullptr;
     }
     return &samples[n];
   }
